@@ -1,0 +1,26 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
+
+# Runs at every build, and touches version.c only when the revision has changed.
+add_custom_target(revision BYPRODUCTS version.c VERBATIM
+  COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}" -DVERSION=${PROJECT_VERSION}
+          "-DBUILD=${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION} ${GPUSWEEP_C_FLAGS}"
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/version.cmake")
+
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+add_library(harness STATIC ${sources} "${CMAKE_CURRENT_BINARY_DIR}/version.c")
+add_dependencies(harness revision)
+target_include_directories(harness PUBLIC .)
+# Without contraction, data and references have the same bits on every machine.
+target_compile_options(harness PRIVATE -ffp-contract=off -fno-trapping-math)
+target_link_libraries(harness PUBLIC gpusweep_interface PkgConfig::JANSSON OpenMP::OpenMP_C Threads::Threads m
+                                     ${CMAKE_DL_LIBS})
+
+add_executable(gpusweep main.c)
+target_link_libraries(gpusweep PRIVATE harness)
+set_target_properties(gpusweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+file(GLOB suites CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/datasets/*.json")
+foreach(suite IN LISTS suites)
+  get_filename_component(name "${suite}" NAME)
+  configure_file("${suite}" "${PROJECT_BINARY_DIR}/share/datasets/${name}" COPYONLY)
+endforeach()

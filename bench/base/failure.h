@@ -1,0 +1,19 @@
+/* Why a command cannot go on, in words for the user. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct {
+    char text[1024];
+} failure;
+
+__attribute__((format(printf, 2, 3))) void failure_set(failure *why, const char *format, ...);
+
+/* Sets the text and is false: `return FAIL(why, ...)`. */
+#define FAIL(why, ...) (failure_set(why, __VA_ARGS__), false)
+
+/* Puts "PLACE: " before the text, and returns false. */
+__attribute__((format(printf, 2, 3))) bool failure_at(failure *why, const char *format, ...);
+
+/* A line on standard error, with control characters removed. */
+__attribute__((format(printf, 1, 2))) void notice(const char *format, ...);

@@ -1,0 +1,122 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/random.h"
+#include "base/text.h"
+
+path path_join(const char *folder, const char *name) {
+    path joined;
+    if (!FORMAT(joined.text, "%s/%s", folder, name))
+        joined.text[0] = '\0';
+    return joined;
+}
+
+const char *path_base(const char *file) {
+    const char *slash = strrchr(file, '/');
+    return slash ? slash + 1 : file;
+}
+
+bool path_exists(const char *file) {
+    return access(file, F_OK) == 0;
+}
+
+bool folder_make(const char *folder, failure *why) {
+    path partial;
+    if (!folder[0] || !FORMAT(partial.text, "%s/", folder))
+        return FAIL(why, "the folder name is empty or too long");
+    for (char *slash = strchr(partial.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        struct stat status;
+        if (mkdir(partial.text, 0777) != 0 && errno != EEXIST)
+            return FAIL(why, "cannot make the folder %s: %s", partial.text, strerror(errno));
+        if (stat(partial.text, &status) != 0 || !S_ISDIR(status.st_mode))
+            return FAIL(why, "%s is not a folder", partial.text);
+        *slash = '/';
+    }
+    return true;
+}
+
+path path_of_program(void) {
+    path program = {""};
+    if (readlink("/proc/self/exe", program.text, sizeof program.text - 1) < 0)
+        program.text[0] = '\0';
+    return program;
+}
+
+static path beside_program(const char *name) {
+    path folder = path_of_program();
+    char *slash = strrchr(folder.text, '/');
+    if (slash)
+        *slash = '\0';
+    return path_join(folder.text, name);
+}
+
+path path_of_modules(void) {
+    return beside_program("backends");
+}
+
+path path_of_data(const char *name) {
+    return path_join(beside_program("share").text, name);
+}
+
+bool file_read_text(const char *file, char *text, size_t size) {
+    text[0] = '\0';
+    FILE *stream = fopen(file, "re");
+    if (!stream)
+        return false;
+    size_t length = fread(text, 1, size - 1, stream);
+    (void)fclose(stream);
+    while (length && text[length - 1] == '\n')
+        length--;
+    text[length] = '\0';
+    return length > 0;
+}
+
+uint64_t file_hash(uint64_t hash, const char *file) {
+    FILE *stream = fopen(file, "re");
+    if (!stream)
+        return hash;
+    char block[1 << 16];
+    for (size_t length; (length = fread(block, 1, sizeof block, stream)) > 0;)
+        hash = hash_bytes(hash, block, length);
+    (void)fclose(stream);
+    return hash;
+}
+
+bool draft_open(draft *file, const char *folder, const char *name, failure *why) {
+    file->target = path_join(folder, name);
+    FORMAT(file->temporary.text, "%s/.%s.part", folder, name);
+    file->stream = fopen(file->temporary.text, "we");
+    return file->stream || FAIL(why, "cannot write %s: %s", file->target.text, strerror(errno));
+}
+
+bool draft_commit(draft *file, failure *why) {
+    bool written = fflush(file->stream) == 0 && !ferror(file->stream) && fsync(fileno(file->stream)) == 0;
+    int cause = errno;
+    if (fclose(file->stream) != 0 || (written && rename(file->temporary.text, file->target.text) != 0)) {
+        cause = written ? errno : cause;
+        written = false;
+    }
+    file->stream = NULL;
+    if (!written)
+        unlink(file->temporary.text);
+    return written || FAIL(why, "cannot write %s: %s", file->target.text, strerror(cause));
+}
+
+void draft_discard(draft *file) {
+    (void)fclose(file->stream);
+    file->stream = NULL;
+    unlink(file->temporary.text);
+}
+
+void put(FILE *stream, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vfprintf(stream, format, arguments);
+    va_end(arguments);
+}

@@ -1,0 +1,40 @@
+/* Paths, and files that appear whole or not at all. */
+#pragma once
+
+#include <limits.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/failure.h"
+
+typedef struct {
+    char text[PATH_MAX];
+} path;
+
+/* FOLDER/NAME. A result that is too long is empty, which names no file. */
+path path_join(const char *folder, const char *name);
+const char *path_base(const char *file);
+bool path_exists(const char *file);
+bool folder_make(const char *folder, failure *why);
+
+/* The running program, the folder of its backend modules, and one of its data folders (`datasets`, `scripts`). */
+path path_of_program(void);
+path path_of_modules(void);
+path path_of_data(const char *name);
+
+/* Reads up to size - 1 bytes of a small file, without its trailing newline. */
+bool file_read_text(const char *file, char *text, size_t size);
+uint64_t file_hash(uint64_t hash, const char *file);
+
+/* Written under a temporary name, and moved over the target only when all of it is on disk. */
+typedef struct {
+    FILE *stream;
+    path target, temporary;
+} draft;
+
+bool draft_open(draft *file, const char *folder, const char *name, failure *why);
+bool draft_commit(draft *file, failure *why);
+void draft_discard(draft *file);
+
+/* fprintf for streams whose errors are checked once, at the end. */
+__attribute__((format(printf, 2, 3))) void put(FILE *stream, const char *format, ...);

@@ -1,0 +1,38 @@
+/* Bounded string building, and numbers as people read them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Both cut the text to fit, and return whether it fitted. */
+__attribute__((format(printf, 3, 4))) bool text_format(char *text, size_t size, const char *format, ...);
+__attribute__((format(printf, 3, 4))) bool text_append(char *text, size_t size, const char *format, ...);
+#define FORMAT(array, ...) text_format(array, sizeof(array), __VA_ARGS__)
+#define APPEND(array, ...) text_append(array, sizeof(array), __VA_ARGS__)
+
+/* Turns control characters into spaces and invalid UTF-8 into '?', in place. */
+void text_clean(char *text);
+
+bool text_equal(const char *a, const char *b);
+
+/* The position of `name` in a NULL-terminated list, or -1. */
+int text_find(const char *const *names, const char *name);
+
+/* Copies the next item of a list into `item` and moves `*list` past it. False after the last. */
+bool text_next_item(const char **list, char separator, char *item, size_t size);
+bool text_list_has(const char *comma_list, const char *name);
+
+/* Short text returned by value, so that several can stand in one printf. */
+typedef struct {
+    char text[160];
+} label;
+
+label label_count(uint64_t count); /* 150,000 or 2^28 */
+label label_bytes(double bytes);
+label label_seconds(double seconds);
+label label_rate(double per_second, const char *unit);
+label label_ratio(double ratio);
+label label_names(const char *const *names);

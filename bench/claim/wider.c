@@ -1,0 +1,79 @@
+/* The wider question: CUDA against OpenCL on every workload, and on launches and transfers. */
+#include "base/process.h"
+#include "claim/experiment.h"
+#include "runner/status_line.h"
+
+static const struct {
+    const workload *kind;
+    gs_precision precision;
+    uint64_t size[3]; /* 0 keeps the default */
+} sizes[] = {
+    {&gram_workload, GS_F64, {500, 20000}},   {&altsum_workload, GS_F64, {1000000, 5000}}, {&multiply_workload, GS_F32, {1U << 26}},
+    {&norm_workload, GS_F32, {1U << 26}},     {&particles_workload, GS_F32, {10000, 2000}},
+};
+
+enum { LATENCY_STEPS = 2000 };
+
+static bool measure_pair(experiment *trial, const bench_case *of, record pair[2], failure *why) {
+    target *both[] = {trial->cuda, trial->opencl};
+    for (size_t i = 0; i < 2; i++) {
+        settings how = both[i]->settings;
+        how.sample_s = 0.2;
+        status_line_show(0, 0, -1, "%s %s", both[i]->found->backend, case_label(of).text);
+        if (!target_measure(both[i], of, &how, &pair[i]) || !campaign_keep(trial->run, both[i], &pair[i], why))
+            return false;
+    }
+    return true;
+}
+
+static json_t *seconds_if_ok(const record *result, double seconds) {
+    return result->status == STATUS_OK && seconds > 0 ? json_real(seconds) : json_null();
+}
+
+static void add_row(experiment *trial, const char *comparison, const char *what, const record pair[2], double cuda_s, double opencl_s) {
+    record both = {.marks = pair[0].marks | pair[1].marks};
+    json_array_append_new(trial->wider,
+                          json_pack("{sssssososs ss ss}", "comparison", comparison, "case", what, "cuda_s", seconds_if_ok(&pair[0], cuda_s),
+                                    "opencl_s", seconds_if_ok(&pair[1], opencl_s), "cuda_status", status_names[pair[0].status],
+                                    "opencl_status", status_names[pair[1].status], "marks", record_marks(&both).text));
+}
+
+static bench_case case_at(const experiment *trial, size_t which, const char *variant) {
+    bench_case one = case_of(sizes[which].kind);
+    one.precision = sizes[which].precision;
+    one.seed = trial->run->given->seed;
+    FORMAT(one.variant, "%s", variant);
+    for (size_t i = 0; i < COUNT_OF(sizes[which].size) && sizes[which].size[i]; i++)
+        one.size[i] = sizes[which].size[i];
+    case_complete(&one, NULL, &(failure){0});
+    return one;
+}
+
+bool experiment_widen(experiment *trial, failure *why) {
+    static const char *const variants[] = {"naive", "library", "gemm", "tuned"};
+    static const char *const comparisons[] = {"same algorithm", "library", "library", "tuned"};
+    record pair[2], moved[2] = {{.status = STATUS_NOT_RUN}, {.status = STATUS_NOT_RUN}};
+    for (size_t variant = 0; variant < COUNT_OF(variants); variant++)
+        for (size_t which = 0; which < COUNT_OF(sizes); which++) {
+            if (text_find(sizes[which].kind->variants, variants[variant]) < 0)
+                continue;
+            bench_case one = case_at(trial, which, variants[variant]);
+            if (!measure_pair(trial, &one, pair, why))
+                return interrupted();
+            add_row(trial, comparisons[variant], case_label(&one).text, pair, pair[0].time.median_s, pair[1].time.median_s);
+            if (one.workload == &multiply_workload)
+                memcpy(moved, pair, sizeof moved);
+        }
+    bench_case empty = case_at(trial, COUNT_OF(sizes) - 1, "naive");
+    empty.size[GS_PARTICLES_N] = 1;
+    empty.size[GS_PARTICLES_STEPS] = LATENCY_STEPS;
+    if (!measure_pair(trial, &empty, pair, why))
+        return interrupted();
+    add_row(trial, "launch latency", "one launch and its wait", pair, pair[0].time.median_s / LATENCY_STEPS,
+            pair[1].time.median_s / LATENCY_STEPS);
+    bool pinned = moved[0].time.pinned && moved[1].time.pinned;
+    add_row(trial, "transfer", pinned ? "upload of 512 MiB, pinned" : "upload of 512 MiB", moved, moved[0].time.upload_s, moved[1].time.upload_s);
+    add_row(trial, "transfer", pinned ? "download of 256 MiB, pinned" : "download of 256 MiB", moved, moved[0].time.download_s,
+            moved[1].time.download_s);
+    return true;
+}

@@ -1,0 +1,19 @@
+/* Each command returns the exit status. */
+#pragma once
+
+#include "options/options.h"
+#include "runner/campaign.h"
+
+int command_devices(const options *given);
+int command_list(const options *given);
+int command_run(const options *given);
+int command_limits(const options *given);
+int command_soak(const options *given);
+int command_replay(const options *given);
+int command_claim(const options *given);
+int command_report(const options *given);
+
+static inline int usage_error(const failure *why) {
+    notice("gpusweep: %s", why->text);
+    return EXIT_USAGE;
+}

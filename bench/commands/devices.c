@@ -1,0 +1,53 @@
+#include "commands/commands.h"
+#include "report/document.h"
+
+static void print_json(const inventory *all) {
+    json_t *devices = json_array();
+    for (size_t i = 0; i < all->count; i++)
+        json_array_append_new(devices, found_device_to_json(&all->devices[i]));
+    json_t *root = json_pack("{sosOsO}", "devices", devices, "unavailable", all->unavailable, "notes", all->notes);
+    json_dumpf(root, stdout, JSON_INDENT(2));
+    put(stdout, "\n");
+    json_decref(root);
+}
+
+static void print_device(document *page, const found_device *one) {
+    const gs_device *device = &one->device;
+    char line[1024];
+    FORMAT(line, "%s: %s; %s memory, at most %s in one buffer; %s", one->backend, device->name,
+           label_bytes((double)device->memory_bytes).text, label_bytes((double)device->largest_allocation).text,
+           device->fp64 ? "fp64" : "no fp64");
+    if (device->largest_group)
+        APPEND(line, "; groups of up to %s", label_count(device->largest_group).text);
+    if (device->largest_grid_y)
+        APPEND(line, "; grid y up to %s", label_count(device->largest_grid_y).text);
+    APPEND(line, "; watchdog %s%s", watchdog_names[device->watchdog], device->watchdog == GS_WATCHDOG_UNKNOWN ? " (assumed)" : "");
+    document_item(page, "%s%s%s; %s", line, device->driver[0] ? "; " : "", device->driver, device->libraries);
+    if (device->warning[0])
+        document_item(page, "Warning: %s", device->warning);
+}
+
+static void print_text(const inventory *all) {
+    document page = {.to = stdout, .format = AS_TERMINAL};
+    for (size_t i = 0; i < all->count; i++) {
+        const found_device *one = &all->devices[i];
+        if (i == 0 || all->devices[i - 1].hardware != one->hardware)
+            document_heading(&page, 1, "Device %u: %s%s%s", one->hardware, device_kind_names[one->device.kind],
+                             one->device.uuid[0] ? ", UUID " : "", one->device.uuid);
+        print_device(&page, one);
+    }
+    for (void *at = json_object_iter(all->unavailable); at; at = json_object_iter_next(all->unavailable, at))
+        document_paragraph(&page, "%s is unavailable: %s", json_object_iter_key(at), json_string_value(json_object_iter_value(at)));
+    for (size_t i = 0; i < json_array_size(all->notes); i++)
+        document_paragraph(&page, "%s", json_string_value(json_array_get(all->notes, i)));
+}
+
+int command_devices(const options *given) {
+    inventory all;
+    failure why;
+    bool taken = inventory_take(given->backend, true, &all, &why);
+    if (taken)
+        (given->json ? print_json : print_text)(&all);
+    inventory_free(&all);
+    return taken ? EXIT_CLEAN : usage_error(&why);
+}

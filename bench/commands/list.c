@@ -1,0 +1,39 @@
+#include "commands/commands.h"
+#include "options/suite.h"
+#include "report/document.h"
+
+static void print_workload(document *page, const workload *kind) {
+    label patterns = {""};
+    for (data_pattern pattern = 0; pattern < DATA_INPUT; pattern++)
+        if (kind->patterns & PATTERN(pattern))
+            APPEND(patterns.text, "%s%s", pattern ? ", " : "", pattern_names[pattern]);
+    document_heading(page, 1, "%s: %s", kind->name, kind->summary);
+    document_item(page, "variants: %s", label_names(kind->variants).text);
+    document_item(page, "data: %s%s", patterns.text, kind->patterns & PATTERN(DATA_INPUT) ? ", or --input" : "");
+    for (size_t i = 0; i < kind->axis_count; i++) {
+        const axis *which = &kind->axes[i];
+        if (which->fallback == AXIS_UNSET)
+            document_item(page, "axis %s: %s", which->name, which->help);
+        else
+            document_item(page, "axis %s: %s (default %s)", which->name, which->help, axis_value_label(which, which->fallback).text);
+    }
+}
+
+int command_list(const options *given) {
+    (void)given;
+    document page = {.to = stdout, .format = AS_TERMINAL};
+    for (size_t i = 0; workloads[i]; i++)
+        print_workload(&page, workloads[i]);
+    document_heading(&page, 1, "Suites");
+    for (size_t i = 0; suite_names[i]; i++) {
+        suite loaded = {0};
+        failure why;
+        bool read = suite_load(suite_names[i], &loaded, &why);
+        if (read)
+            document_item(&page, "%s: %s (budget %.0f s)", suite_names[i], loaded.description, loaded.budget_s);
+        suite_free(&loaded);
+        if (!read)
+            return usage_error(&why);
+    }
+    return EXIT_CLEAN;
+}

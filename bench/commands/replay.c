@@ -1,0 +1,118 @@
+#include "base/process.h"
+#include "commands/commands.h"
+#include "results/statistics.h"
+#include "runner/replay_file.h"
+#include "runner/sanitizer.h"
+#include "runner/status_line.h"
+
+/* The saved run's choices, under those that the user gives now. */
+static bool merge_options(const replay_file *saved, options *merged, failure *why) {
+    const record *failed = &saved->failed;
+    if (!merged->backend && (saved->external || strchr(failed->backend, '/')))
+        return FAIL(why, "the case ran on the module '%s', which was loaded from a path; give that path with --backend", failed->backend);
+    merged->backend = merged->backend ? merged->backend : failed->backend;
+    merged->inputs = merged->inputs.count ? merged->inputs : saved->inputs;
+    merged->column = saved->column;
+    merged->operands = (word_list){{failed->of.workload->name}, 1};
+    merged->timeout_s = merged->timeout_s > 0 ? merged->timeout_s : saved->settings.timeout_s;
+    merged->watchdog_s = merged->watchdog_s > 0 ? merged->watchdog_s : saved->settings.watchdog_s;
+    merged->slice_s = merged->slice_s >= 0 || saved->settings.slice_s == 0 || merged->probe_watchdog ? merged->slice_s : saved->settings.slice_s;
+    merged->memory_limit = merged->memory_limit ? merged->memory_limit : saved->settings.memory_limit;
+    merged->portable |= saved->settings.portable;
+    return true;
+}
+
+/* The card that failed, where this machine has it. */
+static bool find_devices(campaign *run, const replay_file *saved, options *merged, failure *why) {
+    interrupt_catch();
+    if (!inventory_take(merged->backend, merged->device != NULL, &run->inventory, why))
+        return false;
+    for (size_t i = 0; !merged->device && i < run->inventory.count; i++) {
+        const gs_device *device = &run->inventory.devices[i].device;
+        if (saved->uuid[0] && text_equal(device->uuid, saved->uuid))
+            merged->device = saved->uuid;
+        else if (device->kind == GS_DEVICE_CPU && saved->failed.device_kind == GS_DEVICE_CPU)
+            merged->device = "cpu";
+    }
+    if (!targets_choose(merged, &run->inventory, &run->inputs, &run->targets, why))
+        return false;
+    if (run->targets.count != 1)
+        return FAIL(why, "a replay runs on one backend and one device");
+    bench_case one = saved->failed.of;
+    record again = target_record(&run->targets.items[0], &one);
+    if (one.data == DATA_INPUT && !text_equal(again.input.hash, saved->failed.input.hash))
+        return FAIL(why, "the input is not the one that the case failed on; give that file with --input");
+    return !merged->sanitize || sanitizer_usable(&run->targets.items[0], why);
+}
+
+typedef struct {
+    uint64_t runs, failures;
+    unsigned kept_statuses;
+} tally;
+
+static bool run_once(campaign *run, const bench_case *of, const settings *how, tally *count, failure *why) {
+    record result;
+    if (!target_measure(&run->targets.items[0], of, how, &result))
+        return true;
+    count->runs++;
+    count->failures += result.status != STATUS_OK;
+    bool kept = count->kept_statuses >> result.status & 1;
+    count->kept_statuses |= 1U << result.status;
+    return kept || campaign_keep(run, &run->targets.items[0], &result, why);
+}
+
+static bool repeat(campaign *run, const bench_case *of, const settings *how, tally *count, failure *why) {
+    for (uint64_t i = 0; i < run->given->repeat && !interrupted() && !run->targets.items[0].lost; i++) {
+        status_line_show(i + 1, run->given->repeat, -1, "%s", case_label(of).text);
+        if (!run_once(run, of, how, count, why))
+            return false;
+    }
+    return true;
+}
+
+static bool repeat_under(const char *tool, campaign *run, const bench_case *of, tally *count, json_t *findings, failure *why) {
+    target *on = &run->targets.items[0];
+    /* The tools slow a kernel down a hundredfold or more. */
+    settings how = on->settings;
+    how.watchdog_s = 0;
+    how.timeout_s = run->given->timeout_s > 3600 ? run->given->timeout_s : 3600;
+    sanitizer wrapper;
+    sanitizer_wrap(&wrapper, tool, run->store.folder.text, on);
+    bool went_well = repeat(run, of, &how, count, why);
+    json_t *verdict = sanitizer_unwrap(&wrapper, on);
+    run->fault |= json_is_false(json_object_get(verdict, "clean"));
+    json_array_append_new(findings, verdict);
+    return went_well;
+}
+
+static bool replay(campaign *run, const bench_case *of, failure *why) {
+    tally count = {0};
+    json_t *findings = json_array();
+    bool went_well = run->given->sanitize ? repeat_under("memcheck", run, of, &count, findings, why) &&
+                                                repeat_under("racecheck", run, of, &count, findings, why)
+                                          : repeat(run, of, &run->targets.items[0].settings, &count, why);
+    json_t *root = json_pack("{sisIsIsoso}", "format", RESULT_FORMAT, "runs", (json_int_t)count.runs, "failures",
+                             (json_int_t)count.failures, "failure_rate", interval_to_json(failure_rate(count.failures, count.runs)),
+                             "sanitizer", findings);
+    went_well = went_well && json_write_file(root, run->store.folder.text, "replay.json", why);
+    json_decref(root);
+    return went_well;
+}
+
+int command_replay(const options *given) {
+    replay_file saved;
+    options merged = *given;
+    failure why;
+    if (!replay_file_read(given->operands.items[0], &saved, &why) || !merge_options(&saved, &merged, &why)) {
+        json_decref(saved.root);
+        return usage_error(&why);
+    }
+    campaign run;
+    bool went_well = campaign_begin(&run, &merged, &why) &&
+                     (saved.failed.of.data != DATA_INPUT || run.inputs.count || FAIL(&why, "the case needs its --input")) &&
+                     find_devices(&run, &saved, &merged, &why) && case_complete(&saved.failed.of, &run.inputs, &why) &&
+                     campaign_open(&run, 0, &why) && replay(&run, &saved.failed.of, &why);
+    int status = campaign_finish(&run, went_well, &why);
+    json_decref(saved.root);
+    return status;
+}

@@ -1,0 +1,27 @@
+/* The user's own numbers: what `--input` reads. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/failure.h"
+
+enum { MAX_INPUTS = 2 };
+
+typedef struct {
+    uint64_t rows, columns;
+    const double *values; /* row-major */
+} table;
+
+typedef struct {
+    unsigned count;
+    table tables[MAX_INPUTS];
+    int descriptors[MAX_INPUTS]; /* the shared memory that holds each */
+    uint64_t hash;               /* of the shapes and values */
+} inputs;
+
+/* Reads a file into memory that workers can map, and says on standard error what it read. `columns` is a comma list of
+ * names or numbers from 1, or NULL for every numeric column. */
+bool inputs_read(inputs *all, const char *file, const char *columns, failure *why);
+/* In a worker: maps what `inputs_read` made. */
+bool inputs_map(inputs *all, int descriptor, failure *why);
+void inputs_free(inputs *all);

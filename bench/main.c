@@ -1,0 +1,89 @@
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "base/version.h"
+#include "commands/commands.h"
+#include "worker/serve.h"
+
+typedef struct {
+    const char *name, *operands;
+    size_t least_operands, most_operands;
+    command_bit bit;
+    int (*run)(const options *given);
+    const char *help;
+} command;
+
+static const command commands[] = {
+    {"devices", "", 0, 0, FOR_DEVICES, command_devices, "Show every device, and why a backend is unavailable"},
+    {"list", "", 0, 0, FOR_LIST, command_list, "Show the workloads, their axes and variants, and the suites"},
+    {"run", "[WORKLOAD...]", 0, MAX_WORDS, FOR_RUN, command_run, "Sweep, check, time, and write the report"},
+    {"limits", "WORKLOAD --axis NAME=LOW:HIGH", 1, 1, FOR_LIMITS, command_limits,
+     "Find the last good and first bad value of an axis"},
+    {"soak", "WORKLOAD --calls N", 1, 1, FOR_SOAK, command_soak, "Repeat, watching for leaks, drift and rare faults"},
+    {"replay", "PATH", 1, 1, FOR_REPLAY, command_replay, "Run a saved failing case again"},
+    {"claim", "", 0, 0, FOR_CLAIM, command_claim, "Test the claim that OpenCL beats CUDA"},
+    {"report", "DIR...", 1, MAX_WORDS, FOR_REPORT, command_report, "Make tables and plots from stored results"},
+};
+
+static void print_usage(FILE *to) {
+    put(to, "gpusweep: how fast a GPU is, whether its answers are right, and where it fails.\n\n"
+            "Usage: gpusweep COMMAND [OPTION...]\n\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        put(to, "  %-8s%-31s%s\n", commands[i].name, commands[i].operands, commands[i].help);
+    put(to, "\ngpusweep COMMAND --help lists a command's options, and gpusweep --version gives the version.\n"
+            "Exit status: 0 nothing worse than a limit, 1 a fault or leak, 2 bad usage or input, 3 incomplete.\n");
+}
+
+static int run_command(const command *which, char **arguments) {
+    options given;
+    failure why;
+    if (!options_parse(arguments, which->bit, &given, &why))
+        return usage_error(&why);
+    if (given.help) {
+        put(stdout, "Usage: gpusweep %s %s%s[OPTION...]\n%s.\n\n", which->name, which->operands, which->operands[0] ? " " : "",
+            which->help);
+        options_print_help(stdout, which->bit);
+        return EXIT_CLEAN;
+    }
+    if (given.operands.count >= which->least_operands && given.operands.count <= which->most_operands)
+        return which->run(&given);
+    if (given.operands.count > which->most_operands)
+        failure_set(&why, "unexpected argument '%s'", given.operands.items[which->most_operands]);
+    else
+        failure_set(&why, "an argument is missing");
+    APPEND(why.text, "; usage: gpusweep %s %s", which->name, which->operands);
+    return usage_error(&why);
+}
+
+static int dispatch(int count, char **arguments) {
+    if (count < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    const char *name = arguments[1];
+    if (text_equal(name, "worker") && count == 4)
+        return worker_serve(arguments[2], (unsigned)strtoul(arguments[3], NULL, 10));
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (text_equal(name, commands[i].name))
+            return run_command(&commands[i], arguments + 1);
+    if (text_equal(name, "--version")) {
+        put(stdout, "gpusweep %s (%s)\n", gpusweep_version, gpusweep_revision);
+        return EXIT_CLEAN;
+    }
+    if (text_find((const char *const[]){"--help", "-h", "help", NULL}, name) >= 0) {
+        print_usage(stdout);
+        return EXIT_CLEAN;
+    }
+    notice("gpusweep: unknown command '%s'; see gpusweep --help", name);
+    return EXIT_USAGE;
+}
+
+int main(int count, char **arguments) {
+    (void)signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
+    int status = dispatch(count, arguments);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    notice("gpusweep: cannot write to standard output: %s", strerror(errno));
+    return status ? status : EXIT_USAGE;
+}

@@ -1,0 +1,38 @@
+/* The command line. One table drives parsing and help. */
+#pragma once
+
+#include <stdio.h>
+
+#include "input/table.h"
+
+enum { MAX_WORDS = 64 };
+
+typedef enum {
+    FOR_DEVICES = 1 << 0,
+    FOR_LIST = 1 << 1,
+    FOR_RUN = 1 << 2,
+    FOR_LIMITS = 1 << 3,
+    FOR_SOAK = 1 << 4,
+    FOR_REPLAY = 1 << 5,
+    FOR_CLAIM = 1 << 6,
+    FOR_REPORT = 1 << 7,
+} command_bit;
+
+typedef struct {
+    const char *items[MAX_WORDS];
+    size_t count;
+} word_list;
+
+typedef struct {
+    const char *command;
+    char **arguments; /* as given, from the command on; NULL-terminated */
+    word_list operands, axes, inputs;
+    const char *backend, *variant, *precision, *device, *suite, *data, *column, *out;
+    uint64_t seed, memory_limit, calls, threads, repeat;
+    double timeout_s, watchdog_s, duration_s, budget_s;
+    double slice_s; /* negative: not given */
+    bool help, json, resume, probe_watchdog, portable, fresh_handles, vary, sanitize;
+} options;
+
+bool options_parse(char **arguments, command_bit command, options *given, failure *why);
+void options_print_help(FILE *to, command_bit command);

@@ -1,0 +1,31 @@
+/* Drawing one SVG file with gnuplot. Data travels inside the script, so no name of a user's becomes a file name. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/text.h"
+#include "report/findings.h"
+
+typedef struct {
+    FILE *script;
+    label name;
+} plot;
+
+/* `name` is of our own making. */
+bool plot_begin(plot *figure, const char *name, int width, int height, failure *why);
+/* Runs gnuplot, writes FOLDER/plots/NAME, and lists it in the findings. */
+bool plot_finish(plot *figure, const char *folder, findings *all, failure *why);
+
+typedef struct {
+    char text[1024];
+} quoted_text;
+
+/* Any text as a gnuplot string that runs nothing. */
+__attribute__((format(printf, 1, 2))) quoted_text quoted(const char *format, ...);
+/* The same in every plot. */
+const char *backend_colour(const char *backend);
+
+/* sweep_plots.c, soak_plot.c, claim_plot.c */
+bool plot_sweeps(findings *all, const char *folder, failure *why);
+bool plot_soaks(findings *all, const char *folder, failure *why);
+bool plot_claims(findings *all, const char *folder, failure *why);

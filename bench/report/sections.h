@@ -1,0 +1,28 @@
+/* The parts of a report. Each writes nothing where the findings have nothing for it. */
+#pragma once
+
+#include "report/document.h"
+#include "report/findings.h"
+
+/* overview.c */
+void section_devices(document *page, const findings *all);
+void section_fastest(document *page, const findings *all);
+void section_counts(document *page, const findings *all);
+void section_notes(document *page, const findings *all);
+void section_machine(document *page, const findings *all);
+
+/* failures.c */
+void section_failures(document *page, const findings *all);
+void section_failure_map(document *page, const findings *all);
+void section_limits(document *page, const findings *all);
+void section_replays(document *page, const findings *all);
+
+/* tables.c: every case of one workload, or with NULL of all in fewer columns */
+void section_cases(document *page, const findings *all, const workload *kind);
+
+/* soak_section.c, claim_section.c */
+void section_soaks(document *page, const findings *all);
+void section_claims(document *page, const findings *all);
+
+/* Shows the plots whose names start with `prefix`. */
+void section_plots(document *page, const findings *all, const char *prefix);

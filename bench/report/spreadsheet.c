@@ -1,0 +1,72 @@
+#include "report/spreadsheet.h"
+
+#include "base/files.h"
+
+/* A spreadsheet runs a cell that starts like a formula, quoted or not; an apostrophe keeps it text. */
+static void put_text(FILE *to, const char *text, char end) {
+    bool formula = text[strspn(text, " ")] && strchr("=+-@", text[strspn(text, " ")]);
+    const char *quote = formula || text[strcspn(text, ",;\"")] ? "\"" : "";
+    put(to, "%s%s", quote, formula ? "'" : "");
+    for (; *text; text++)
+        put(to, *text == '"' ? "\"%c" : "%c", *text);
+    put(to, "%s%c", quote, end);
+}
+
+static void put_number(FILE *to, bool known, int digits, double value) {
+    if (known)
+        put(to, "%.*g", digits, value);
+    put(to, ",");
+}
+
+static void put_axis(FILE *to, const bench_case *of, const char *name) {
+    int position = workload_axis(of->workload, name);
+    if (position >= 0 && of->workload->axes[position].kind == AXIS_COUNT)
+        put(to, "%llu", (unsigned long long)of->size[position]);
+    else if (position >= 0)
+        put(to, "%s", axis_value_label(&of->workload->axes[position], of->size[position]).text);
+    put(to, ",");
+}
+
+static void put_record(FILE *to, const record *result, const char *const *axes) {
+    const timing *time = &result->time;
+    bool timed = status_is_timed(result->status), checked = result->check.outputs > 0;
+    const char *const texts[] = {result->of.workload->name, result->backend, result->device, result->of.variant,
+                                 precision_names[result->of.precision], pattern_names[result->of.data],
+                                 status_names[result->status]};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        put_text(to, texts[i], ',');
+    for (; *axes; axes++)
+        put_axis(to, &result->of, *axes);
+    const double figures[] = {time->median_s, time->end_to_end_s, time->compile_s, time->rate, time->launches_per_s, time->share_of_ceiling};
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        put_number(to, timed && figures[i] > 0, 6, figures[i]);
+    put_number(to, timed, 3, time->spread);
+    put_number(to, timed, 17, time->sample_count);
+    put_number(to, checked, 17, result->check.checksum);
+    put_number(to, checked, 17, (double)result->check.checked);
+    put_number(to, checked, 17, (double)result->check.outputs);
+    put_number(to, checked, 3, result->check.error_ratio);
+    put(to, "%s/s,%u,", result->of.workload->work_unit, result->device_index);
+    put_text(to, result->path, ',');
+    put_text(to, record_marks(result).text, ',');
+    put_text(to, result->error.cause, ',');
+    put_text(to, result->error.message, '\n');
+}
+
+bool spreadsheet_write(const findings *all, const char *folder, failure *why) {
+    draft file;
+    if (!draft_open(&file, folder, "results.csv", why))
+        return false;
+    const char *axes[64] = {NULL};
+    size_t count = 0;
+    put(file.stream, "workload,backend,device,variant,precision,data,status,");
+    for (size_t i = 0; workloads[i]; i++)
+        for (size_t position = 0; position < workloads[i]->axis_count && count + 1 < COUNT_OF(axes); position++)
+            if (text_find(axes, workloads[i]->axes[position].name) < 0)
+                put(file.stream, "%s,", axes[count++] = workloads[i]->axes[position].name);
+    put(file.stream, "median_s,end_to_end_s,compile_s,rate,launches_per_s,share_of_ceiling,spread,samples,checksum,"
+                     "checked,outputs,error_ratio,rate_unit,device_index,path,marks,cause,message\n");
+    for (size_t i = 0; i < all->records.count; i++)
+        put_record(file.stream, &all->records.items[i], axes);
+    return draft_commit(&file, why);
+}

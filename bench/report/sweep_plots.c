@@ -1,0 +1,129 @@
+/* Finds the sweeps in a set of records, so that any stored run can be plotted without knowing its suite. */
+#include "report/sweep_plots.h"
+
+#include <stdlib.h>
+
+#include "base/random.h"
+
+enum { MOST_SWEEPS = 6, MOST_CATEGORIES = 8 };
+
+typedef struct {
+    const bench_case *of;
+    uint64_t key;
+    bool plotted;
+} size_entry;
+
+/* Equal for sizes that differ only on the axis `along`, and in what follows from it. */
+static uint64_t line_key(const bench_case *of, int along) {
+    uint64_t key = random_at(of->seed, of->data);
+    for (size_t i = 0; i < of->workload->axis_count; i++)
+        if ((int)i != along)
+            key = random_at(key, along != NO_AXIS && case_axis_is_derived(of, i) ? AXIS_UNSET : of->size[i]);
+    return key;
+}
+
+long view_position(const sweep_view *view, const bench_case *of) {
+    if (of->workload != view->sizes[0]->workload || of->precision != view->precision)
+        return -1;
+    for (size_t i = 0; i < view->size_count; i++)
+        if (memcmp(view->sizes[i]->size, of->size, sizeof of->size) == 0 && view->sizes[i]->data == of->data &&
+            view->sizes[i]->seed == of->seed)
+            return (long)i;
+    return -1;
+}
+
+static int by_key(const void *left, const void *right, void *along) {
+    const size_entry *a = left, *b = right;
+    uint64_t first = a->of->size[*(int *)along], second = b->of->size[*(int *)along];
+    return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : (first > second) - (first < second);
+}
+
+/* Sorts the sizes into lines along an axis, and gives the line with the most sizes that are in no plot yet. */
+static size_t best_line(size_entry *sizes, size_t count, int along, size_t *begin, size_t *end) {
+    size_t most = 0;
+    for (size_t i = 0; i < count; i++)
+        sizes[i].key = line_key(sizes[i].of, along);
+    qsort_r(sizes, count, sizeof *sizes, by_key, &along);
+    for (size_t first = 0, last; first < count; first = last) {
+        size_t fresh = 0;
+        for (last = first; last < count && sizes[last].key == sizes[first].key; last++)
+            fresh += !sizes[last].plotted;
+        if (fresh >= 2 && fresh > most) {
+            most = fresh;
+            *begin = first;
+            *end = last;
+        }
+    }
+    return most;
+}
+
+static bool next_sweep(size_entry *sizes, size_t count, sweep_view *view) {
+    const workload *kind = sizes[0].of->workload;
+    size_t most = 0, begin = 0, end = 0;
+    for (int along = 0; along < (int)kind->axis_count; along++) {
+        size_t fresh = kind->axes[along].kind == AXIS_CHOICE ? 0 : best_line(sizes, count, along, &begin, &end);
+        view->axis = fresh > most ? along : view->axis;
+        most = gs_max(most, fresh);
+    }
+    if (!most)
+        return false;
+    best_line(sizes, count, view->axis, &begin, &end);
+    view->size_count = 0;
+    for (size_t i = begin; i < end; i++) {
+        sizes[i].plotted = true;
+        view->sizes[view->size_count++] = sizes[i].of;
+    }
+    return true;
+}
+
+static bool draw(findings *all, sweep_view *view, unsigned number, const char *folder, failure *why) {
+    const workload *kind = view->sizes[0]->workload;
+    for (gs_precision precision = GS_F32; precision <= GS_F64; precision++) {
+        view->precision = precision;
+        label name;
+        plot figure;
+        FORMAT(name.text, "%s-%s", kind->name, view->axis == NO_AXIS ? "sizes" : kind->axes[view->axis].name);
+        if (number > 1)
+            APPEND(name.text, "%u", number);
+        APPEND(name.text, "-%s.svg", precision_names[precision]);
+        if (!sweep_has_content(all, view))
+            continue;
+        if (!plot_begin(&figure, name.text, 1200, 520, why))
+            return false;
+        sweep_draw(figure.script, all, view);
+        if (!plot_finish(&figure, folder, all, why))
+            return false;
+    }
+    return true;
+}
+
+static bool plot_workload(findings *all, size_entry *sizes, size_t count, sweep_view *view, const char *folder, failure *why) {
+    unsigned drawn[GS_MAX_SIZES] = {0};
+    for (size_t sweeps = 0; sweeps < MOST_SWEEPS && next_sweep(sizes, count, view); sweeps++)
+        if (!draw(all, view, ++drawn[view->axis], folder, why))
+            return false;
+    view->axis = NO_AXIS;
+    view->size_count = 0;
+    for (size_t i = 0; i < count && view->size_count < MOST_CATEGORIES; i++)
+        if (!sizes[i].plotted)
+            view->sizes[view->size_count++] = sizes[i].of;
+    return !view->size_count || draw(all, view, 1, folder, why);
+}
+
+bool plot_sweeps(findings *all, const char *folder, failure *why) {
+    size_t records = all->records.count;
+    size_entry *sizes = calloc(records + 1, sizeof *sizes);
+    sweep_view view = {.sizes = calloc(records + 1, sizeof(const bench_case *))};
+    bool drawn = (sizes && view.sizes) || FAIL(why, "out of memory");
+    for (size_t i = 0; drawn && i < records;) {
+        const workload *kind = all->by_case[i]->of.workload;
+        size_t count = 0;
+        for (; i < records && all->by_case[i]->of.workload == kind; i++)
+            if (!count || line_key(sizes[count - 1].of, NO_AXIS) != line_key(&all->by_case[i]->of, NO_AXIS))
+                sizes[count++] = (size_entry){.of = &all->by_case[i]->of};
+        drawn = plot_workload(all, sizes, count, &view, folder, why);
+    }
+    free(sizes);
+    free(view.sizes);
+    return drawn;
+}

@@ -1,0 +1,52 @@
+/* A row for every case. One that failed shows its status, and never a time. */
+#include "report/sections.h"
+
+static void put_identity(document *page, const findings *all, const record *result) {
+    table_text(page, case_size_label(&result->of, -1).text);
+    table_text(page, precision_names[result->of.precision]);
+    table_text(page, target_label(all, result).text);
+    table_text(page, result->of.variant);
+    table_text(page, status_names[result->status]);
+}
+
+static void put_figure(document *page, const record *result, label figure) {
+    table_text(page, status_is_timed(result->status) ? figure.text : "");
+}
+
+static label optional_seconds(double seconds) {
+    return seconds > 0 ? label_seconds(seconds) : (label){""};
+}
+
+static void put_row(document *page, const findings *all, const record *result, bool brief) {
+    label figure = {""};
+    if (brief)
+        table_text(page, result->of.workload->name);
+    put_identity(page, all, result);
+    put_figure(page, result, label_seconds(result->time.median_s));
+    if (!brief) {
+        if (result->time.sample_count > 1)
+            FORMAT(figure.text, "%.1f%%", 100 * result->time.spread);
+        put_figure(page, result, figure);
+    }
+    put_figure(page, result, rate_label(result));
+    put_figure(page, result, share_label(result));
+    if (brief) {
+        FORMAT(figure.text, "%.17g", result->check.checksum);
+        put_figure(page, result, figure);
+    } else {
+        put_figure(page, result, optional_seconds(result->time.end_to_end_s));
+        put_figure(page, result, optional_seconds(result->time.compile_s >= 1e-3 ? result->time.compile_s : 0));
+        FORMAT(figure.text, "%.2g", result->check.error_ratio);
+        put_figure(page, result, figure);
+    }
+    table_text(page, record_marks(result).text);
+}
+
+void section_cases(document *page, const findings *all, const workload *kind) {
+    table_begin(page, kind ? "Size||Backend|Variant|Status|>Time|>Spread|>Rate|>Ceiling|>End to end|>Compile|>Error|Marks"
+                           : "Workload|Size||Backend|Variant|Status|>Time|>Rate|>Ceiling|>Checksum|Marks");
+    for (size_t i = 0; i < all->records.count; i++)
+        if (!kind || all->by_case[i]->of.workload == kind)
+            put_row(page, all, all->by_case[i], !kind);
+    table_end(page);
+}

@@ -1,0 +1,161 @@
+#include "results/record.h"
+
+#include "base/fields.h"
+#include "base/list.h"
+
+const char *const status_names[] = {"ok",    "imprecise",    "timeout",     "out-of-memory", "size-limit", "unsupported",
+                                    "skipped", "wrong", "device-fault", "device-lost", "crash",         "hang",       "not-run",
+                                    NULL};
+const char *const mark_names[] = {"sliced",     "sampled", "throttled", "emulated-watchdog", "emulated-memory-limit",
+                                  "above-peak", "probe",   NULL};
+const char *const device_kind_names[] = {"cpu", "integrated-gpu", "discrete-gpu", NULL};
+static const char *const clock_names[] = {"device", "host", NULL};
+
+static const field record_fields[] = {
+    FIELD(record, backend, FIELD_TEXT),
+    FIELD(record, device, FIELD_TEXT),
+    FIELD(record, device_index, FIELD_U32),
+    FIELD_OF_CHOICES(record, device_kind, device_kind_names),
+    FIELD_OF_CHOICES(record, status, status_names),
+    FIELD(record, path, FIELD_TEXT),
+    FIELD(record, headline, FIELD_BOOL),
+    FIELD(record, wall_s, FIELD_REAL),
+    FIELDS_END,
+};
+
+static const field timing_fields[] = {
+    FIELD(timing, median_s, FIELD_FIGURE),
+    FIELD(timing, spread, FIELD_REAL),
+    FIELD(timing, rate, FIELD_FIGURE),
+    FIELD(timing, share_of_ceiling, FIELD_FIGURE),
+    FIELD(timing, launches_per_s, FIELD_FIGURE),
+    FIELD(timing, end_to_end_s, FIELD_FIGURE),
+    FIELD(timing, upload_s, FIELD_FIGURE),
+    FIELD(timing, download_s, FIELD_FIGURE),
+    FIELD(timing, compile_s, FIELD_REAL),
+    FIELD(timing, first_call_s, FIELD_FIGURE),
+    FIELD(timing, longest_launch_s, FIELD_FIGURE),
+    FIELD(timing, busy_s, FIELD_REAL),
+    FIELD_OF_CHOICES(timing, clock, clock_names),
+    FIELD(timing, pinned, FIELD_BOOL),
+    FIELD(timing, pieces, FIELD_U32),
+    FIELD(timing, dropped, FIELD_U32),
+    FIELDS_END,
+};
+
+static const field check_fields[] = {
+    FIELD(check_result, checksum, FIELD_REAL),
+    FIELD(check_result, checked, FIELD_U64),
+    FIELD(check_result, outputs, FIELD_U64),
+    FIELD(check_result, error_ratio, FIELD_REAL),
+    FIELD(check_result, exact_passes, FIELD_U32),
+    FIELD(check_result, exact_coverage, FIELD_REAL),
+    FIELDS_END,
+};
+
+static const field error_fields[] = {
+    FIELD(case_error, cause, FIELD_TEXT),         FIELD(case_error, phase, FIELD_TEXT),
+    FIELD(case_error, call, FIELD_TEXT),          FIELD(case_error, code, FIELD_I64),
+    FIELD(case_error, message, FIELD_TEXT),       FIELD(case_error, advice, FIELD_TEXT),
+    FIELD(case_error, launch, FIELD_TEXT),        FIELD(case_error, elapsed_s, FIELD_REAL),
+    FIELD(case_error, bytes_asked, FIELD_FIGURE), FIELD(case_error, bytes_free, FIELD_FIGURE),
+    FIELDS_END,
+};
+
+static const field sensor_fields[] = {
+    FIELD(sensor_readings, clock_mhz, FIELD_FIGURE),
+    FIELD(sensor_readings, memory_clock_mhz, FIELD_FIGURE),
+    FIELD(sensor_readings, temperature_c, FIELD_FIGURE),
+    FIELD(sensor_readings, power_w, FIELD_FIGURE),
+    FIELD(sensor_readings, energy_j, FIELD_FIGURE),
+    FIELD(sensor_readings, throttle, FIELD_TEXT),
+    FIELD(sensor_readings, ecc_corrected, FIELD_U64),
+    FIELD(sensor_readings, ecc_uncorrected, FIELD_U64),
+    FIELD(sensor_readings, xid, FIELD_U32),
+    FIELDS_END,
+};
+
+static const field input_fields[] = {
+    FIELD(input_identity, hash, FIELD_TEXT),
+    FIELD(input_identity, rows, FIELD_U64),
+    FIELD(input_identity, columns, FIELD_U64),
+    FIELDS_END,
+};
+
+bool record_same_target(const record *a, const record *b) {
+    return a->device_index == b->device_index && text_equal(a->backend, b->backend) && text_equal(a->device, b->device);
+}
+
+label record_marks(const record *result) {
+    label marks = {""};
+    for (mark which = 0; which < MARK_COUNT; which++)
+        if (record_has_mark(result, which))
+            APPEND(marks.text, "%s%s", marks.text[0] ? ", " : "", mark_names[which]);
+    return marks;
+}
+
+static void set_part(json_t *object, const char *name, bool present, const field *fields, const void *from) {
+    json_object_set_new(object, name, present ? fields_to_json(fields, from) : json_null());
+}
+
+json_t *record_to_json(const record *result) {
+    json_t *object = json_pack("{si}", "format", RESULT_FORMAT), *marks = json_array(), *samples = json_array();
+    case_to_json(&result->of, object);
+    json_object_update_new(object, fields_to_json(record_fields, result));
+    json_object_set_new(object, "work",
+                        json_pack("{sfss}", "amount", case_work(&result->of), "unit", result->of.workload->work_unit));
+    for (mark which = 0; which < MARK_COUNT; which++)
+        if (record_has_mark(result, which))
+            json_array_append_new(marks, json_string(mark_names[which]));
+    json_object_set_new(object, "marks", marks);
+    for (size_t i = 0; i < result->time.sample_count; i++)
+        json_array_append_new(samples, json_of_real(result->time.samples_s[i]));
+    set_part(object, "time", status_is_timed(result->status), timing_fields, &result->time);
+    json_object_set(json_object_get(object, "time"), "samples_s", samples);
+    json_decref(samples);
+    set_part(object, "check", result->check.outputs > 0, check_fields, &result->check);
+    set_part(object, "error", result->status != STATUS_OK, error_fields, &result->error);
+    set_part(object, "sensors", result->sensors.clock_mhz > 0 || result->sensors.xid, sensor_fields, &result->sensors);
+    json_object_set_new(object, "replay", result->replay[0] ? json_of_text(result->replay) : json_null());
+    set_part(object, "input", result->input.hash[0], input_fields, &result->input);
+    return object;
+}
+
+bool record_from_json(const json_t *object, record *result, failure *why) {
+    *result = (record){0};
+    json_int_t format = json_integer_value(json_object_get(object, "format"));
+    if (format > RESULT_FORMAT)
+        return FAIL(why, "result format %lld is newer than this gpusweep, which reads format %d; update it",
+                    (long long)format, RESULT_FORMAT);
+    if (format < 1 || !json_text_at(object, "status")[0])
+        return FAIL(why, "this is not a gpusweep record: it lacks \"format\" or \"status\"");
+    const json_t *time = json_object_get(object, "time"), *samples = json_object_get(time, "samples_s");
+    const json_t *marks = json_object_get(object, "marks");
+    for (size_t i = 0; i < json_array_size(samples) && i < MAX_SAMPLES; i++)
+        result->time.samples_s[result->time.sample_count++] = json_number_value(json_array_get(samples, i));
+    for (size_t i = 0; i < json_array_size(marks); i++) {
+        int which = text_find(mark_names, json_string_value(json_array_get(marks, i)));
+        result->marks |= which < 0 ? 0 : 1U << which;
+    }
+    FORMAT(result->replay, "%s", json_text_at(object, "replay"));
+    return case_from_json(object, &result->of, why) && fields_from_json(record_fields, object, result, why) &&
+           fields_from_json(timing_fields, time, &result->time, why) &&
+           fields_from_json(check_fields, json_object_get(object, "check"), &result->check, why) &&
+           fields_from_json(error_fields, json_object_get(object, "error"), &result->error, why) &&
+           fields_from_json(sensor_fields, json_object_get(object, "sensors"), &result->sensors, why) &&
+           fields_from_json(input_fields, json_object_get(object, "input"), &result->input, why);
+}
+
+bool records_add(record_list *list, const record *result, failure *why) {
+    record *items = list_grow(list->items, list->count, sizeof *items);
+    if (!items)
+        return FAIL(why, "out of memory");
+    list->items = items;
+    items[list->count++] = *result;
+    return true;
+}
+
+void records_free(record_list *list) {
+    free(list->items);
+    *list = (record_list){0};
+}

@@ -1,0 +1,124 @@
+/* The outcome of one case on one device: a line of results.jsonl. docs/results.md describes each field. */
+#pragma once
+
+#include "workloads/case.h"
+
+enum { RESULT_FORMAT = 1, MAX_SAMPLES = 100 };
+
+typedef enum {
+    STATUS_OK,
+    STATUS_IMPRECISE,
+    STATUS_TIMEOUT,
+    STATUS_OUT_OF_MEMORY,
+    STATUS_SIZE_LIMIT,
+    STATUS_UNSUPPORTED,
+    STATUS_SKIPPED,
+    STATUS_WRONG,
+    STATUS_DEVICE_FAULT,
+    STATUS_DEVICE_LOST,
+    STATUS_CRASH,
+    STATUS_HANG,
+    STATUS_NOT_RUN,
+    STATUS_COUNT,
+} case_status;
+
+typedef enum {
+    MARK_SLICED,
+    MARK_SAMPLED,
+    MARK_THROTTLED,
+    MARK_WATCHDOG,
+    MARK_MEMORY_LIMIT,
+    MARK_ABOVE_PEAK,
+    MARK_PROBE,
+    MARK_COUNT,
+} mark;
+
+typedef enum { TIMED_BY_DEVICE, TIMED_BY_HOST } clock_kind;
+
+typedef struct {
+    double median_s, spread, rate, share_of_ceiling, launches_per_s;
+    double end_to_end_s, upload_s, download_s;
+    double compile_s, first_call_s, longest_launch_s;
+    double busy_s; /* all of the case's launches, checks included */
+    clock_kind clock;
+    bool pinned;
+    uint32_t pieces, dropped;
+    uint32_t sample_count;
+    double samples_s[MAX_SAMPLES];
+} timing;
+
+typedef struct {
+    double checksum, error_ratio, exact_coverage;
+    uint64_t checked, outputs;
+    uint32_t exact_passes;
+} check_result;
+
+typedef struct {
+    char cause[24], phase[16], call[64], launch[200];
+    int64_t code;
+    char message[512], advice[400];
+    double elapsed_s, bytes_asked, bytes_free;
+} case_error;
+
+typedef struct {
+    double clock_mhz, memory_clock_mhz, temperature_c, power_w, energy_j;
+    char throttle[80];
+    uint64_t ecc_corrected, ecc_uncorrected; /* new during the case */
+    uint32_t xid;
+} sensor_readings;
+
+typedef struct {
+    char hash[20];
+    uint64_t rows, columns;
+} input_identity;
+
+typedef struct {
+    bench_case of;
+    char backend[32], device[128], path[64];
+    char replay[112]; /* a failure's replay file, within the results folder */
+    uint32_t device_index; /* as `gpusweep devices` numbers them */
+    uint32_t run;          /* in a report on several folders, which of them; not stored */
+    gs_device_kind device_kind;
+    case_status status;
+    unsigned marks;
+    bool headline;
+    double wall_s;
+    timing time;
+    check_result check;
+    case_error error;
+    sensor_readings sensors;
+    input_identity input;
+} record;
+
+typedef struct {
+    record *items;
+    size_t count;
+} record_list;
+
+extern const char *const status_names[], *const mark_names[], *const device_kind_names[];
+
+static inline bool status_is_fault(case_status status) {
+    return status >= STATUS_WRONG && status <= STATUS_HANG;
+}
+
+static inline bool status_is_timed(case_status status) {
+    return status <= STATUS_IMPRECISE;
+}
+
+/* The case ran, or tried to, and met a limit or a fault that may depend on its size. */
+static inline bool status_is_failure(case_status status) {
+    return status != STATUS_OK && status != STATUS_SKIPPED && status != STATUS_UNSUPPORTED && status != STATUS_NOT_RUN;
+}
+
+static inline bool record_has_mark(const record *result, mark which) {
+    return result->marks >> which & 1;
+}
+
+bool record_same_target(const record *a, const record *b); /* backend and device */
+label record_marks(const record *result);                  /* "sliced, throttled" */
+
+json_t *record_to_json(const record *result);
+bool record_from_json(const json_t *object, record *result, failure *why);
+
+bool records_add(record_list *list, const record *result, failure *why);
+void records_free(record_list *list);

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    double estimate, low, high;
+} interval;
+
+json_t *interval_to_json(interval range);
+
+/* A run longer than this needs no warm-up of its own, and launch latency does not count against it. */
+#define LONG_RUN_S 1.0
+
+/* The fewest samples of a run that takes this long. */
+static inline size_t least_samples(double run_s) {
+    return run_s <= 0.05 ? 10 : run_s <= 0.2 ? 5 : run_s <= LONG_RUN_S ? 3 : 2;
+}
+
+/* Sorts `values`. 0 where there are none. */
+double quantile(double *values, size_t count, double share);
+double median_of(const double *values, size_t count);
+/* The median absolute deviation over the median, scaled to match a normal distribution's standard deviation. */
+double relative_spread(const double *values, size_t count);
+
+/* A rate with its 95% Wilson interval, which holds for few or no failures too. */
+interval failure_rate(uint64_t failures, uint64_t calls);
+/* The geometric mean of a[i] / b[i] with its 95% Student interval. Pairing cancels what drifts from round to round. */
+interval paired_ratio(const double *a, const double *b, size_t count);

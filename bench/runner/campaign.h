@@ -1,0 +1,35 @@
+/* What every measuring command shares: the inputs, the devices, the results folder and the closing report. */
+#pragma once
+
+#include "results/store.h"
+#include "runner/target.h"
+
+enum { EXIT_CLEAN, EXIT_FAULT, EXIT_USAGE, EXIT_INCOMPLETE };
+
+typedef struct {
+    const options *given;
+    inputs inputs;
+    inventory inventory;
+    target_list targets;
+    store store;
+    json_t *about; /* run.json */
+    double started, earlier_s;
+    bool fault; /* one that no record shows, such as a leak */
+} campaign;
+
+/* Reads the inputs. Call `campaign_finish` after this, whatever it returns. */
+bool campaign_begin(campaign *run, const options *given, failure *why);
+bool campaign_find_devices(campaign *run, failure *why);
+/* Takes the results folder and writes run.json. A resumed run must have the same `plan_hash`. */
+bool campaign_open(campaign *run, uint64_t plan_hash, failure *why);
+
+bool campaign_save_about(campaign *run, failure *why);
+/* Completes a record with its share of the ceiling and, if it failed, a replay file; then puts it on disk. */
+bool campaign_keep(campaign *run, const target *on, record *result, failure *why);
+/* The record of this case on this target, or NULL. */
+const record *campaign_find(const campaign *run, const target *on, const bench_case *of);
+/* Seconds spent, those before an interruption included. */
+double campaign_elapsed(const campaign *run);
+
+/* Writes the report and the summary, prints `why` unless all `went_well`, frees everything, and gives the exit status. */
+int campaign_finish(campaign *run, bool went_well, failure *why);

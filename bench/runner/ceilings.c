@@ -1,0 +1,113 @@
+#include "runner/ceilings.h"
+
+#include <math.h>
+
+#include "base/host.h"
+#include "runner/status_line.h"
+
+static const char *ceiling_name(const bench_case *of) {
+    if (of->workload->ceiling == CEILING_MATRIX)
+        return of->precision == GS_F64 ? "matrix-f64" : "matrix-f32";
+    return of->workload->ceiling == CEILING_COPY ? "copy" : "";
+}
+
+double ceiling_for(const json_t *about, const record *result) {
+    const json_t *ceilings = json_object_get(about, "ceilings");
+    for (size_t i = 0; i < json_array_size(ceilings); i++) {
+        const json_t *one = json_array_get(ceilings, i);
+        if (json_number_at(one, "device_index") == result->device_index &&
+            text_equal(json_text_at(one, "name"), ceiling_name(&result->of)))
+            return json_number_at(one, "rate");
+    }
+    return 0;
+}
+
+typedef struct {
+    campaign *run;
+    target *on;
+    settings how;
+    record best;
+    double rate;
+} search;
+
+/* Gives the case's time, or 0. A ceiling that faults is a fault of the run. */
+static bool try_case(search *state, const bench_case *of, double work, double *seconds, failure *why) {
+    record result;
+    *seconds = 0;
+    status_line_show(0, 0, -1, "%s: measuring a ceiling with %s", state->on->found->backend, case_label(of).text);
+    if (state->on->lost || campaign_find(state->run, state->on, of))
+        return true;
+    if (!target_measure(state->on, of, &state->how, &result))
+        return false;
+    if (result.status == STATUS_OK && result.time.median_s > 0)
+        *seconds = result.time.median_s;
+    if (*seconds > 0 && work / *seconds > state->rate) {
+        state->rate = work / *seconds;
+        state->best = result;
+    }
+    return !status_is_fault(result.status) || campaign_keep(state->run, state->on, &result, why);
+}
+
+static bool measure_copy(search *state, failure *why) {
+    const gs_device *device = &state->on->found->device;
+    uint64_t bytes = device->kind == GS_DEVICE_CPU ? gs_max(4 * host_cache_bytes(), 1U << 28) : 1U << 30;
+    bench_case copy = case_of(&copy_workload);
+    copy.precision = GS_F32;
+    copy.size[GS_COPY_N] = gs_min(gs_min(bytes, 1U << 30), gs_min(device->memory_bytes / 8, device->largest_allocation / 2)) / 4;
+    for (const char *const *variant = copy_workload.variants; *variant; variant++) {
+        double seconds = 0;
+        FORMAT(copy.variant, "%s", *variant);
+        if (!try_case(state, &copy, case_work(&copy), &seconds, why))
+            return false;
+    }
+    return true;
+}
+
+/* The library's square product: a small one first, to find the largest that stays short. */
+static bool measure_matrix(search *state, gs_precision precision, failure *why) {
+    const double longest_s = 0.1;
+    const uint64_t smallest = 512, largest = 4096;
+    bench_case square = case_of(&gram_workload);
+    square.precision = precision;
+    square.seed = 0; /* not a case of the sweep, even at the same size */
+    FORMAT(square.variant, "gemm");
+    for (uint64_t side = smallest; side != square.size[GS_GRAM_N];) {
+        double seconds = 0;
+        square.size[GS_GRAM_N] = square.size[GS_GRAM_K] = side;
+        if (!try_case(state, &square, 2 * pow((double)side, 3), &seconds, why))
+            return false;
+        for (; seconds > 0 && 8 * seconds < longest_s && side < largest; side *= 2)
+            seconds *= 8;
+    }
+    return true;
+}
+
+static bool measure_for(campaign *run, target *on, const plan *cases, const bench_case *of, failure *why) {
+    /* A ceiling is the real card's, so only the slices that protect a display apply. */
+    search state = {.run = run, .on = on};
+    state.how = (settings){.sample_s = fmax(cases->sample_s, 0.1),
+                           .timeout_s = on->settings.timeout_s > 0 ? fmax(on->settings.timeout_s, 15) : 0,
+                           .slice_s = on->settings.protect_display ? 0.5 : 0};
+    if (!(of->workload->ceiling == CEILING_COPY ? measure_copy(&state, why) : measure_matrix(&state, of->precision, why)))
+        return false;
+    if (state.rate == 0)
+        return true;
+    json_array_append_new(json_object_get(run->about, "ceilings"),
+                          json_pack("{sssisfssso}", "name", ceiling_name(of), "device_index", (int)on->found->hardware, "rate",
+                                    state.rate, "unit", of->workload->work_unit, "record", record_to_json(&state.best)));
+    return campaign_save_about(run, why);
+}
+
+bool ceilings_measure(campaign *run, target *on, const plan *cases, failure *why) {
+    const char *tried[5] = {""};
+    size_t count = 1;
+    for (size_t i = 0; i < cases->count && count + 1 < COUNT_OF(tried); i++) {
+        record wanted = target_record(on, &cases->cases[i].of);
+        if (text_find(tried, ceiling_name(&wanted.of)) >= 0)
+            continue;
+        tried[count++] = ceiling_name(&wanted.of);
+        if (ceiling_for(run->about, &wanted) == 0 && !measure_for(run, on, cases, &wanted.of, why))
+            return false;
+    }
+    return true;
+}

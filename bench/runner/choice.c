@@ -1,0 +1,118 @@
+/* Which backend runs on which device, and with what settings. */
+#include <stdlib.h>
+#include <strings.h>
+
+#include "runner/target.h"
+
+static const double default_slice_s = 0.5, longest_safe_slice_s = 1;
+enum { ALL_HARDWARE = -1 };
+
+static bool matches(const found_device *one, const char *wanted) {
+    char *end = NULL;
+    unsigned long number = strtoul(wanted, &end, 10);
+    /* A longer number is part of a name, such as 4090. */
+    if (!*end && strlen(wanted) <= 2)
+        return number == one->hardware;
+    const char *uuid = strncasecmp(wanted, "GPU-", 4) == 0 ? wanted + 4 : wanted;
+    return (strlen(uuid) >= 8 && strncasecmp(one->device.uuid, uuid, strlen(uuid)) == 0) ||
+           strcasestr(one->device.name, wanted) || (one->device.kind == GS_DEVICE_CPU && strcasecmp(wanted, "cpu") == 0);
+}
+
+static bool in_use(const options *given, const found_device *one) {
+    return !given->backend || one->asked;
+}
+
+static bool choose_hardware(const options *given, const inventory *all, int *hardware, failure *why) {
+    *hardware = ALL_HARDWARE;
+    if (given->device && text_equal(given->device, "all"))
+        return true;
+    for (size_t i = 0; i < all->count; i++) {
+        const found_device *one = &all->devices[i];
+        if (given->device ? !matches(one, given->device) : !in_use(given, one))
+            continue;
+        if (*hardware == ALL_HARDWARE)
+            *hardware = (int)one->hardware;
+        else if (given->device && *hardware != (int)one->hardware)
+            return FAIL(why, "--device %s matches more than one device; give its index or UUID from gpusweep devices",
+                        given->device);
+    }
+    return *hardware != ALL_HARDWARE || FAIL(why, "no device matches --device %s; see gpusweep devices", given->device);
+}
+
+static bool has_device_on(const inventory *all, const char *backend, int hardware) {
+    for (size_t i = 0; i < all->count; i++)
+        if (text_equal(all->devices[i].backend, backend) && (int)all->devices[i].hardware == hardware)
+            return true;
+    return false;
+}
+
+static bool is_chosen(const target_list *chosen, const char *backend, int hardware) {
+    for (size_t i = 0; i < chosen->count; i++)
+        if (text_equal(chosen->items[i].found->backend, backend) &&
+            (hardware == ALL_HARDWARE || (int)chosen->items[i].found->hardware == hardware))
+            return true;
+    return false;
+}
+
+/* A backend runs on the chosen card, or else on the host, but never on another card: that would be no comparison. */
+static bool should_run(const inventory *all, const target_list *chosen, const found_device *one, int hardware) {
+    bool host = one->device.kind == GS_DEVICE_CPU;
+    if (is_chosen(chosen, one->backend, host ? ALL_HARDWARE : (int)one->hardware))
+        return false;
+    return hardware == ALL_HARDWARE || (int)one->hardware == hardware || (host && !has_device_on(all, one->backend, hardware));
+}
+
+static bool settings_for(const options *given, const gs_device *device, settings *how, failure *why) {
+    *how = (settings){.timeout_s = given->timeout_s,
+                      .watchdog_s = given->watchdog_s,
+                      .memory_limit = given->memory_limit,
+                      .portable = given->portable,
+                      .protect_display = device->watchdog != GS_WATCHDOG_ABSENT && !given->probe_watchdog};
+    how->slice_s = given->slice_s >= 0 ? given->slice_s : how->protect_display ? default_slice_s : 0;
+    return !how->protect_display || (how->slice_s > 0 && how->slice_s <= longest_safe_slice_s) ||
+           FAIL(why, "%s %s a watchdog, and --slice %g could freeze the display; give a slice up to %g, or add --probe-watchdog",
+                device->name, device->watchdog == GS_WATCHDOG_PRESENT ? "has" : "may have", given->slice_s,
+                longest_safe_slice_s);
+}
+
+static bool check_every_backend_runs(const options *given, inventory *all, const target_list *chosen, failure *why) {
+    for (size_t i = 0; i < all->count; i++) {
+        const found_device *one = &all->devices[i];
+        if (!in_use(given, one) || is_chosen(chosen, one->backend, ALL_HARDWARE))
+            continue;
+        failure_set(why, "it does not see the chosen device; --device %u runs it on %s.", one->hardware, one->device.name);
+        if (one->asked)
+            return failure_at(why, "backend %s is unavailable", one->backend);
+        json_object_set_new(all->unavailable, one->backend, json_of_text(why->text));
+    }
+    return true;
+}
+
+bool targets_choose(const options *given, inventory *all, const inputs *data, target_list *chosen, failure *why) {
+    int hardware = ALL_HARDWARE;
+    *chosen = (target_list){0};
+    if (!all->count)
+        return FAIL(why, "no backend is available; gpusweep devices says why");
+    chosen->items = calloc(all->count, sizeof *chosen->items);
+    if (!chosen->items)
+        return FAIL(why, "out of memory");
+    if (!choose_hardware(given, all, &hardware, why))
+        return false;
+    for (size_t i = 0; i < all->count; i++) {
+        const found_device *one = &all->devices[i];
+        if (!in_use(given, one) || !should_run(all, chosen, one, hardware))
+            continue;
+        target *added = &chosen->items[chosen->count++];
+        *added = (target){.found = one, .inputs = data};
+        if (!settings_for(given, &one->device, &added->settings, why))
+            return false;
+    }
+    return check_every_backend_runs(given, all, chosen, why);
+}
+
+void targets_free(target_list *chosen) {
+    for (size_t i = 0; i < chosen->count; i++)
+        link_free(&chosen->items[i].link);
+    free(chosen->items);
+    *chosen = (target_list){0};
+}

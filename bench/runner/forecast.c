@@ -1,0 +1,70 @@
+#include "runner/forecast.h"
+
+#include <math.h>
+
+#include "results/statistics.h"
+
+/* Even an empty case costs about as much as filling and checking this many bytes. */
+static const double fixed_bytes = 48e6;
+/* A headline case counts as this much cheaper when cases compete for time. */
+static const double headline_favour = 16;
+
+static size_t series_of(const forecast *costs, const bench_case *of) {
+    size_t i = 0;
+    for (; i < costs->count; i++) {
+        const bench_case *member = &costs->series[i].latest;
+        if (member->workload == of->workload && member->precision == of->precision && text_equal(member->variant, of->variant))
+            break;
+    }
+    return i;
+}
+
+void forecast_learn(forecast *costs, const record *result) {
+    size_t i = series_of(costs, &result->of);
+    if (!status_is_timed(result->status) || result->time.rate <= 0 || i == MAX_SERIES)
+        return;
+    bool first = i == costs->count;
+    costs->count += first;
+    costs->series[i].latest = result->of;
+    costs->series[i].latest_rate = result->time.rate;
+    costs->series[i].best_rate = fmax(costs->series[i].best_rate, result->time.rate);
+    /* The first case pays for compiling and loading, which no later one does. */
+    if (first) {
+        *(case_calls_library(&result->of) ? &costs->library_start_s : &costs->own_start_s) =
+            fmax(result->time.compile_s, result->time.first_call_s - result->time.median_s);
+        return;
+    }
+    costs->series[i].overhead_s += fmax(0, result->wall_s - result->time.busy_s - result->time.compile_s);
+    costs->series[i].weight += (double)case_bytes(&result->of) + fixed_bytes;
+}
+
+double forecast_run(const forecast *costs, const bench_case *of) {
+    size_t i = series_of(costs, of);
+    /* The latest case may have had an awkward shape, and the best one may have fitted a cache. */
+    return i < costs->count ? case_work(of) / sqrt(costs->series[i].best_rate * costs->series[i].latest_rate) : 0;
+}
+
+double forecast_case(const forecast *costs, const bench_case *of) {
+    size_t i = series_of(costs, of);
+    if (i == costs->count)
+        return case_calls_library(of) ? costs->library_start_s : costs->own_start_s;
+    double run_s = forecast_run(costs, of);
+    double runs = of->workload->shape(of).exact_passes + (double)least_samples(run_s) + (run_s <= LONG_RUN_S);
+    double per_byte = costs->series[i].weight > 0 ? costs->series[i].overhead_s / costs->series[i].weight : 1e-9;
+    return runs * run_s + per_byte * ((double)case_bytes(of) + fixed_bytes);
+}
+
+static double claim_on_time(const planned_case *one, double cost_s) {
+    return one->headline ? cost_s / headline_favour : cost_s;
+}
+
+bool forecast_affords(const forecast *costs, const planned_case *cases, size_t count, double left_s) {
+    double needed_s = forecast_case(costs, &cases[0].of), own = claim_on_time(&cases[0], needed_s);
+    for (size_t i = 1; i < count && needed_s < left_s; i++) {
+        double cost_s = forecast_case(costs, &cases[i].of);
+        /* A headline that cannot fit anyway must not crowd out cases that can. */
+        if (claim_on_time(&cases[i], cost_s) < own && cost_s < left_s / 2)
+            needed_s += cost_s;
+    }
+    return needed_s < left_s;
+}

@@ -1,0 +1,27 @@
+/* Predicts what a case will cost on one target from the cases before it, and shares a time budget among those left. */
+#pragma once
+
+#include "options/plan.h"
+#include "results/record.h"
+
+enum { MAX_SERIES = 64 };
+
+typedef struct {
+    /* What the first case of a series cost, which is mostly compiling: for our own kernels, and for a library's. */
+    double own_start_s, library_start_s;
+    size_t count;
+    struct {
+        bench_case latest; /* stands for its workload, variant and precision */
+        double best_rate, latest_rate;
+        double overhead_s, weight; /* time outside the launches, and the bytes that it was spent on */
+    } series[MAX_SERIES];
+} forecast;
+
+void forecast_learn(forecast *costs, const record *result);
+/* One run of the kernel; 0 until the series has a result. */
+double forecast_run(const forecast *costs, const bench_case *of);
+/* The whole case, checks included. */
+double forecast_case(const forecast *costs, const bench_case *of);
+
+/* Whether the first of `count` cases is among the cheapest ones that fit in `left_s` together. */
+bool forecast_affords(const forecast *costs, const planned_case *cases, size_t count, double left_s);

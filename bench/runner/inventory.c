@@ -1,0 +1,183 @@
+#include "runner/inventory.h"
+
+#include <glob.h>
+#include <stdlib.h>
+
+#include "base/list.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "runner/link.h"
+
+static const double describe_patience_s = 60;
+
+static bool add_devices(inventory *all, const char *module, bool asked, const json_t *reply, failure *why) {
+    const json_t *devices = json_object_get(reply, "devices");
+    for (size_t i = 0; i < all->count; i++)
+        if (text_equal(all->devices[i].backend, json_text_at(reply, "name")))
+            return text_equal(all->devices[i].module.text, module) ||
+                   FAIL(why, "another module is also called '%s'", all->devices[i].backend);
+    for (size_t i = 0; i < json_array_size(devices); i++) {
+        found_device *grown = list_grow(all->devices, all->count, sizeof *grown);
+        if (!grown)
+            return FAIL(why, "out of memory");
+        all->devices = grown;
+        found_device *one = &grown[all->count++];
+        *one = (found_device){.asked = asked, .about = json_incref(json_array_get(devices, i))};
+        one->index = (uint32_t)json_number_at(one->about, "index");
+        FORMAT(one->backend, "%s", json_text_at(reply, "name"));
+        FORMAT(one->module.text, "%s", module);
+        if (!fields_from_json(device_fields, one->about, &one->device, why))
+            return false;
+    }
+    return true;
+}
+
+static bool probe(inventory *all, const char *module, bool asked, failure *why) {
+    worker_link link = {0};
+    json_t *reply = NULL;
+    bool found = link_start(&link, module, &(inputs){0}, NULL, why);
+    if (found) {
+        link_send(&link, json_pack("{ss}", "do", "describe"), describe_patience_s);
+        link_outcome outcome = link_receive(&link, 0, &reply);
+        if (outcome != LINK_ANSWERED)
+            link_describe_end(&link, outcome, why->text, sizeof why->text);
+        else
+            failure_set(why, "%s", json_text_at(reply, "refused"));
+        found = json_object_get(reply, "devices") && add_devices(all, module, asked, reply, why);
+    }
+    json_decref(reply);
+    link_free(&link);
+    return found;
+}
+
+/* `file` is NAME.so, or NAME.missing with the reason why the build left it out. */
+static bool take_module(inventory *all, const char *name, const char *file, bool asked, failure *why) {
+    const char *extension = strrchr(file, '.');
+    if (extension && text_equal(extension, ".missing"))
+        file_read_text(file, why->text, sizeof why->text);
+    else if (probe(all, file, asked, why))
+        return true;
+    json_object_set_new(all->unavailable, name, json_of_text(why->text));
+    return !asked || failure_at(why, "backend %s is unavailable", name);
+}
+
+static label module_name(const char *file) {
+    label name;
+    FORMAT(name.text, "%.*s", (int)strcspn(path_base(file), "."), path_base(file));
+    return name;
+}
+
+static bool check_known(const char *backends, const glob_t *files, failure *why) {
+    path item;
+    while (text_next_item(&backends, ',', item.text, sizeof item.text)) {
+        bool known = strchr(item.text, '/') != NULL;
+        failure_set(why, "unknown backend '%s'; give a module's path, or one of", item.text);
+        for (size_t i = 0; i < files->gl_pathc; i++) {
+            known |= text_equal(module_name(files->gl_pathv[i]).text, item.text);
+            APPEND(why->text, "%s %s", i ? "," : "", module_name(files->gl_pathv[i]).text);
+        }
+        if (!known)
+            return false;
+    }
+    return true;
+}
+
+static void list_modules(glob_t *files) {
+    path pattern = {""}, folder = path_of_modules();
+    for (const char *at = folder.text; *at; at++)
+        APPEND(pattern.text, "%s%c", strchr("*?[]{}\\", *at) ? "\\" : "", *at);
+    APPEND(pattern.text, "/*.{so,missing}");
+    if (glob(pattern.text, GLOB_BRACE, NULL, files) != 0)
+        *files = (glob_t){0};
+}
+
+static bool take_modules(const char *backends, bool everything, inventory *all, failure *why) {
+    glob_t files;
+    list_modules(&files);
+    bool taken = check_known(backends, &files, why);
+    for (size_t i = 0; taken && i < files.gl_pathc; i++) {
+        label name = module_name(files.gl_pathv[i]);
+        bool asked = text_list_has(backends, name.text);
+        if (asked || everything || !backends)
+            taken = take_module(all, name.text, files.gl_pathv[i], asked, why);
+    }
+    globfree(&files);
+    path item;
+    while (taken && text_next_item(&backends, ',', item.text, sizeof item.text))
+        if (strchr(item.text, '/'))
+            taken = take_module(all, item.text, item.text, true, why);
+    return taken;
+}
+
+static bool is_alone(const inventory *all, const found_device *one) {
+    for (size_t i = 0; i < all->count; i++)
+        if (&all->devices[i] != one && text_equal(all->devices[i].backend, one->backend) &&
+            text_equal(all->devices[i].device.name, one->device.name))
+            return false;
+    return true;
+}
+
+/* Without a UUID, a name decides only where neither backend has two such cards. */
+static bool same_hardware(const inventory *all, const found_device *a, const found_device *b) {
+    if (a->device.kind == GS_DEVICE_CPU || b->device.kind == GS_DEVICE_CPU)
+        return a->device.kind == b->device.kind;
+    if (a->device.uuid[0] && b->device.uuid[0])
+        return text_equal(a->device.uuid, b->device.uuid);
+    return text_equal(a->device.name, b->device.name) && is_alone(all, a) && is_alone(all, b);
+}
+
+static int by_preference(const void *left, const void *right) {
+    const found_device *a = left, *b = right;
+    int order = (int)a->hardware - (int)b->hardware;
+    order = order ? order : (int)b->device.kind - (int)a->device.kind;
+    order = order ? order : text_equal(a->backend, "opencl") - text_equal(b->backend, "opencl");
+    order = order ? order : strcmp(a->backend, b->backend);
+    return order ? order : (int)a->index - (int)b->index;
+}
+
+static void number_hardware(inventory *all) {
+    if (!all->count)
+        return;
+    qsort(all->devices, all->count, sizeof *all->devices, by_preference);
+    for (size_t i = 0; i < all->count; i++) {
+        found_device *one = &all->devices[i];
+        size_t first = 0;
+        while (first < i && !same_hardware(all, &all->devices[first], one))
+            first++;
+        one->hardware = first < i ? all->devices[first].hardware : all->hardware_count++;
+        /* What one backend knows of a card holds for the other. */
+        if (one->device.watchdog == GS_WATCHDOG_UNKNOWN)
+            one->device.watchdog = all->devices[first].device.watchdog;
+        if (one->device.peak_bytes_per_s == 0)
+            one->device.peak_bytes_per_s = all->devices[first].device.peak_bytes_per_s;
+    }
+    qsort(all->devices, all->count, sizeof *all->devices, by_preference);
+}
+
+bool inventory_take(const char *backends, bool everything, inventory *all, failure *why) {
+    *all = (inventory){.unavailable = json_object(), .notes = json_array()};
+    if (!take_modules(backends, everything, all, why))
+        return false;
+    number_hardware(all);
+    if (!backends || everything || text_list_has(backends, "opencl"))
+        note_missing_drivers(all, "/sys/bus/pci/devices");
+    return !interrupted() || FAIL(why, "interrupted");
+}
+
+json_t *found_device_to_json(const found_device *one) {
+    json_t *object = json_pack("{sosi}", "backend", json_of_text(one->backend), "device_index", (int)one->hardware);
+    json_object_update(object, one->about);
+    json_object_update_new(object, fields_to_json(device_fields, &one->device));
+    json_object_del(object, "uses_mirror");
+    json_object_del(object, "index");
+    return object;
+}
+
+void inventory_free(inventory *all) {
+    for (size_t i = 0; i < all->count; i++)
+        json_decref(all->devices[i].about);
+    free(all->devices);
+    json_decref(all->unavailable);
+    json_decref(all->notes);
+    *all = (inventory){0};
+}

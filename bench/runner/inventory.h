@@ -1,0 +1,32 @@
+/* Every device of every backend, found by asking each module in a worker of its own. */
+#pragma once
+
+#include "base/files.h"
+#include "worker/protocol.h"
+
+typedef struct {
+    char backend[32];
+    path module;
+    bool asked;     /* its backend was named with --backend */
+    uint32_t index; /* within its backend */
+    uint32_t hardware; /* equal for one card under two backends, and for all that is the host; GPUs come first */
+    gs_device device;
+    json_t *about; /* the worker's whole description */
+} found_device;
+
+typedef struct {
+    found_device *devices; /* by hardware; a card's native backend before its OpenCL */
+    size_t count;
+    uint32_t hardware_count;
+    json_t *unavailable; /* backend: why */
+    json_t *notes;
+} inventory;
+
+/* `backends` is --backend's list, or NULL; one that is named must be available. With `everything`, the other built-in
+ * backends are asked too. Free the inventory also on failure. */
+bool inventory_take(const char *backends, bool everything, inventory *all, failure *why);
+json_t *found_device_to_json(const found_device *one);
+void inventory_free(inventory *all);
+
+/* gpu_drivers.c: notes on the cards that a backend should see and does not. `pci` is the bus's folder in sysfs. */
+void note_missing_drivers(inventory *all, const char *pci);

@@ -1,0 +1,18 @@
+/* The small file that a failing case leaves, from which `replay` runs it again. */
+#pragma once
+
+#include "runner/target.h"
+
+typedef struct {
+    record failed;
+    settings settings;
+    json_t *root; /* owns the text below */
+    const char *uuid, *column;
+    word_list inputs;
+    bool external; /* the backend was loaded from a path, which is not stored: a file from elsewhere must not load code */
+} replay_file;
+
+/* Writes it under FOLDER/replay, and names it in the record. */
+bool replay_file_write(const char *folder, const options *given, const target *on, record *result, failure *why);
+/* Release `root` also on failure. */
+bool replay_file_read(const char *file, replay_file *saved, failure *why);

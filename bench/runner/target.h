@@ -1,0 +1,45 @@
+/* One backend on one device, as the supervisor sees it: it starts workers, outlives them, and says what happened. */
+#pragma once
+
+#include "options/options.h"
+#include "results/diagnosis.h"
+#include "runner/inventory.h"
+#include "runner/link.h"
+
+typedef struct {
+    const found_device *found;
+    const inputs *inputs;
+    settings settings;
+    const char *const *wrapper; /* see link_start */
+    worker_link link;
+    double bytes_free_at_open;
+    bool lost;
+} target;
+
+typedef struct {
+    target *items;
+    size_t count;
+} target_list;
+
+/* choice.c: applies --device and --backend, and each card's watchdog. Adds to the inventory's notes. */
+bool targets_choose(const options *given, inventory *all, const inputs *data, target_list *chosen, failure *why);
+void targets_free(target_list *chosen);
+
+/* A record of this case on this target, with no outcome yet. */
+record target_record(const target *on, const bench_case *of);
+
+/* Makes sure that a worker has the device open. If none can, `result` says why. */
+bool target_ready(target *on, record *result);
+/* {"do": operation} with the case and the settings. */
+json_t *target_request(const char *operation, const bench_case *of, const settings *how);
+/* Waits for a message. Without one, it diagnoses the worker's end into `result`, unless the run is interrupted. */
+json_t *target_receive(target *on, const settings *how, double deadline, record *result);
+/* Copies a worker's record into `result`, and ends a worker that cannot go on. */
+void target_accept(target *on, const settings *how, const json_t *message, const char *key, record *result);
+/* After a fault: a fresh process must reach the device, or the status becomes `device-lost`. */
+void target_recover(target *on, record *result);
+
+/* One request that a record answers. The caller releases the reply, which is NULL where the worker gave none. */
+json_t *target_ask(target *on, json_t *request, const settings *how, record *result);
+/* Measures a case, whatever happens to the worker. False only if the run is interrupted. */
+bool target_measure(target *on, const bench_case *of, const settings *how, record *result);

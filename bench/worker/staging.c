@@ -1,0 +1,94 @@
+#include "worker/staging.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/host.h"
+#include "workloads/case.h"
+
+/* Left for references, libraries and the rest of the system. */
+static const uint64_t headroom = UINT64_C(192) << 20;
+
+void *pages_allocate(uint64_t bytes) {
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    madvise(pages, bytes, MADV_HUGEPAGE);
+    return pages;
+}
+
+void pages_free(void *pages, uint64_t bytes) {
+    if (pages)
+        munmap(pages, bytes);
+}
+
+static void free_slot(staging *host, size_t slot) {
+    if (host->slots[slot].pinned)
+        host->pinner->backend->unpin(host->pinner->queue, host->slots[slot].start);
+    else
+        pages_free(host->slots[slot].start, host->slots[slot].bytes);
+    memset(&host->slots[slot], 0, sizeof host->slots[slot]);
+}
+
+/* Frees what is too small or, where `tight`, far too large. Returns the bytes that are then lacking. */
+static uint64_t trim(staging *host, const array_shape *arrays, size_t count, bool tight) {
+    uint64_t lacking = 0;
+    for (size_t slot = 0; slot < MAX_BUFFERS; slot++) {
+        uint64_t wanted = slot < count ? with_guards(arrays[slot].bytes) : 0, held = host->slots[slot].bytes;
+        if (held < wanted || (tight && held > wanted + headroom))
+            free_slot(host, slot);
+        lacking += host->slots[slot].start ? 0 : wanted;
+    }
+    return lacking;
+}
+
+bool staging_reserve(staging *host, const array_shape *arrays, size_t count, gs_error *error) {
+    const station *pinner = host->pinner;
+    bool pin = pinner && pinner->backend->pin && !pinner->device.uses_mirror;
+    uint64_t lacking = trim(host, arrays, count, !pin);
+    if (lacking == 0)
+        return true;
+    if (lacking + headroom > host_memory_available())
+        lacking = trim(host, arrays, count, true);
+    uint64_t available = host_memory_available();
+    if (lacking + headroom > available)
+        return gs_fail(error, GS_CAUSE_HOST_MEMORY, "mmap", 0, "the arrays need %s more of the host's memory, and %s is free",
+                       label_bytes((double)lacking).text, label_bytes((double)(available - gs_min(available, headroom))).text);
+    /* Locking most of the memory would starve the rest of the system. */
+    pin = pin && lacking < available / 2;
+    for (size_t slot = 0; slot < count; slot++) {
+        if (host->slots[slot].start)
+            continue;
+        uint64_t bytes = with_guards(arrays[slot].bytes);
+        void *pinned = pin ? pinner->backend->pin(pinner->queue, bytes) : NULL;
+        host->slots[slot].start = pinned ? pinned : pages_allocate(bytes);
+        if (!host->slots[slot].start)
+            return gs_fail(error, GS_CAUSE_HOST_MEMORY, "mmap", 0, "the host refused %s", label_bytes((double)bytes).text);
+        host->slots[slot].bytes = bytes;
+        host->slots[slot].pinned = pinned != NULL;
+    }
+    return true;
+}
+
+static void forget_references(staging *host) {
+    for (size_t pass = 0; pass < MAX_PASSES; pass++) {
+        free(host->references[pass]);
+        host->references[pass] = NULL;
+    }
+}
+
+const void *staging_reference(staging *host, const dataset *data) {
+    if (!case_same_data(&host->referenced, data->of))
+        forget_references(host);
+    host->referenced = *data->of;
+    void **reference = &host->references[data->pass - TIMED_DATA];
+    if (!*reference)
+        *reference = data->of->workload->reference(data);
+    return *reference;
+}
+
+void staging_free(staging *host) {
+    for (size_t slot = 0; slot < MAX_BUFFERS; slot++)
+        free_slot(host, slot);
+    forget_references(host);
+}

@@ -1,0 +1,103 @@
+/* What the harness knows of a workload: its axes, its arrays, its data and how to judge an answer. */
+#pragma once
+
+#include "base/failure.h"
+#include "gpusweep/backend.h"
+#include "input/table.h"
+#include "workloads/finding.h"
+
+typedef enum { AXIS_COUNT, AXIS_SHARE, AXIS_CHOICE } axis_kind;
+
+#define AXIS_UNSET UINT64_MAX
+#define SHARE_WHOLE UINT64_C(1000000000) /* an AXIS_SHARE counts billionths */
+
+typedef struct {
+    const char *name;
+    axis_kind kind;
+    uint64_t fallback; /* AXIS_UNSET: `complete` derives it from the others */
+    const char *help;
+    const char *const *choices;
+} axis;
+
+typedef enum { DATA_UNIFORM, DATA_ONES, DATA_ZEROS, DATA_INDEX, DATA_HUGE, DATA_TINY, DATA_INPUT } data_pattern;
+#define PATTERN(pattern) (1U << (pattern))
+#define COMMON_PATTERNS (PATTERN(DATA_UNIFORM) | PATTERN(DATA_ONES) | PATTERN(DATA_ZEROS))
+
+typedef enum { CEILING_NONE, CEILING_COPY, CEILING_MATRIX } ceiling_kind;
+
+typedef struct workload workload;
+
+/* One thing to measure, on whichever device. */
+typedef struct {
+    const workload *workload;
+    uint64_t size[GS_MAX_SIZES]; /* a value for each axis */
+    gs_precision precision;
+    data_pattern data;
+    uint64_t seed;
+    char variant[32];
+} bench_case;
+
+enum { POISON_NAN = 0xFF, POISON_FINITE = 0x7B };
+
+typedef struct {
+    uint64_t bytes;       /* UINT64_MAX where the product overflows */
+    unsigned char poison; /* what fills an output before a run; 0 marks an input */
+} array_shape;
+
+typedef struct {
+    size_t array_count;
+    array_shape arrays[GS_MAX_ARRAYS];
+    double work;
+    uint64_t length;  /* of the axis that slicing cuts */
+    uint64_t granule; /* pieces begin at multiples of this */
+    double least_piece_s; /* a cautious estimate of the smallest piece on a slow GPU */
+    unsigned exact_passes;
+} case_shape;
+
+enum { TIMED_DATA = -1, MAX_PIECES = 1 << 14 };
+
+/* One filling of a case's arrays, in host memory. */
+typedef struct {
+    const bench_case *of;
+    const inputs *inputs;
+    int pass; /* TIMED_DATA, or an exact pass from 0 */
+    void *array[GS_MAX_ARRAYS];
+    uint64_t pieces; /* how many the last run had */
+} dataset;
+
+struct workload {
+    const char *name;
+    const char *summary;
+    const char *work_unit;
+    size_t axis_count;
+    axis axes[GS_MAX_SIZES];
+    const char *const *variants;
+    unsigned patterns;
+    ceiling_kind ceiling;
+    bool counts_launches; /* each unit of `length` is a launch, and the host's clock times them */
+
+    /* Optional. Sets the unset axes that depend on other axes or on the input, or refuses the input. */
+    bool (*complete)(bench_case *one, const inputs *given, failure *why);
+    case_shape (*shape)(const bench_case *one);
+    /* Writes the inputs. Returns the share of them in which a lost element would show. */
+    double (*fill)(const dataset *data);
+    /* Optional. Runs on fresh inputs, before any kernel. One block for `free`, or NULL without memory. */
+    void *(*reference)(const dataset *data);
+    /* Reads only the outputs: a faulty kernel may have changed the inputs. */
+    void (*check)(const dataset *data, const void *reference, finding *result);
+};
+
+extern const workload gram_workload, altsum_workload, multiply_workload, norm_workload, particles_workload;
+extern const workload copy_workload; /* measures a ceiling; not in `workloads` */
+
+extern const workload *const workloads[]; /* NULL-terminated */
+extern const char *const precision_names[], *const pattern_names[];
+
+const workload *workload_named(const char *name, failure *why);
+int workload_axis(const workload *kind, const char *name); /* its position, or -1 */
+
+/* Saturates at UINT64_MAX. */
+static inline uint64_t size_product(uint64_t a, uint64_t b) {
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}

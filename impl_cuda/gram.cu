@@ -1,0 +1,73 @@
+// gram's naive and library variants.
+#include "queue.cuh"
+
+namespace {
+
+constexpr unsigned side = 16;
+
+template <typename T>
+__global__ void gram_naive(const T *a, T *c, uint64_t n, uint64_t k, uint64_t begin, uint64_t end, bool add) {
+    uint64_t i = blockIdx.x * uint64_t{side} + threadIdx.x, j = blockIdx.y * uint64_t{side} + threadIdx.y;
+    if (i > j || j >= n)
+        return;
+    T sum = add ? c[j * n + i] : 0;
+    for (uint64_t row = begin; row < end; row++)
+        sum += a[i * k + row] * a[j * k + row];
+    c[j * n + i] = sum;
+}
+
+template <typename T> bool prepare_naive(gs_queue *queue, const gs_problem *problem, gs_plan *, gs_error *error) {
+    uint64_t blocks = gs_divide_up(problem->size[GS_GRAM_N], side);
+    return check_grid(blocks, blocks, error) && load_kernel(queue, gram_naive<T>, side * side, nullptr, error);
+}
+
+template <typename T> bool launch_naive(const gs_piece *piece, gs_error *error) {
+    uint64_t n = piece->problem->size[GS_GRAM_N];
+    gram_naive<<<dim3(blocks_for(n, side), blocks_for(n, side)), dim3(side, side), 0, piece->queue->stream>>>(
+        array_of<T>(piece, GS_GRAM_A), array_of<T>(piece, GS_GRAM_C), n, piece->problem->size[GS_GRAM_K], piece->begin,
+        piece->end, piece->index > 0);
+    return launched(error);
+}
+
+template <typename T> struct blas_arguments {
+    cublasHandle_t handle;
+    int64_t n, k, rows;
+    const T *a;
+    T *c;
+    T alpha = 1, beta;
+
+    explicit blas_arguments(const gs_piece *piece)
+        : handle(piece->queue->blas), n(static_cast<int64_t>(piece->problem->size[GS_GRAM_N])),
+          k(static_cast<int64_t>(piece->problem->size[GS_GRAM_K])), rows(static_cast<int64_t>(piece->end - piece->begin)),
+          a(array_of<T>(piece, GS_GRAM_A) + piece->begin), c(array_of<T>(piece, GS_GRAM_C)), beta(piece->index ? 1 : 0) {
+    }
+};
+
+template <typename T> bool launch_syrk(const gs_piece *piece, gs_error *error) {
+    blas_arguments<T> x(piece);
+    if constexpr (sizeof(T) == 8)
+        return BLAS_CALL(cublasDsyrk_64, x.handle, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_T, x.n, x.rows, &x.alpha, x.a, x.k,
+                         &x.beta, x.c, x.n);
+    else
+        return BLAS_CALL(cublasSsyrk_64, x.handle, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_T, x.n, x.rows, &x.alpha, x.a, x.k,
+                         &x.beta, x.c, x.n);
+}
+
+template <typename T> bool launch_gemm(const gs_piece *piece, gs_error *error) {
+    blas_arguments<T> x(piece);
+    if constexpr (sizeof(T) == 8)
+        return BLAS_CALL(cublasDgemm_64, x.handle, CUBLAS_OP_T, CUBLAS_OP_N, x.n, x.n, x.rows, &x.alpha, x.a, x.k, x.a,
+                         x.k, &x.beta, x.c, x.n);
+    else
+        return BLAS_CALL(cublasSgemm_64, x.handle, CUBLAS_OP_T, CUBLAS_OP_N, x.n, x.n, x.rows, &x.alpha, x.a, x.k, x.a,
+                         x.k, &x.beta, x.c, x.n);
+}
+
+} // namespace
+
+const gs_kernel gram_kernels[] = {
+    {"gram", "naive", PREPARE(prepare_naive), LAUNCH(launch_naive)},
+    {"gram", "library", prepare_blas, LAUNCH(launch_syrk)},
+    {"gram", "gemm", prepare_blas, LAUNCH(launch_gemm)},
+    {},
+};

@@ -1,0 +1,282 @@
+// tuned gram on FP64 tensor cores (compute capability 9.0 and later, where FP64 is fast). They outrun the FP32 units
+// there, so f32 input is widened as it is read. Their rate is the limit; for n up to 64, memory bandwidth is.
+//
+// A sum over k may take its terms in any order, so a lane reads 16 consecutive bytes of a column and uses them as
+// whichever rows the instruction expects of it. Both operands are columns of A, and are read the same way.
+#include "gram_tiles.cuh"
+
+namespace {
+
+constexpr unsigned side = 128;
+constexpr unsigned stages = 5;
+constexpr unsigned chunks = 8; // of 16 bytes, in one column of a stage
+constexpr unsigned stage_chunks = 2 * side * chunks;
+constexpr unsigned shared_bytes = stages * stage_chunks * 16;
+
+#if __CUDA_ARCH__ >= 900
+
+// A 16 x 8 block of C. With group = lane / 4, a lane holds rows group and group + 8 of columns 2 (lane % 4) and the next.
+struct block_sums {
+    double at[4];
+
+    // `upper` and `lower` are this lane's part of columns group and group + 8 of the left operand.
+    template <typename T> __device__ void add(const wide<T> &upper, const wide<T> &lower, const wide<T> &right) {
+#pragma unroll
+        for (unsigned i = 0; i < wide<T>::count; i += 2)
+            asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+                : "+d"(at[0]), "+d"(at[1]), "+d"(at[2]), "+d"(at[3])
+                : "d"(double{upper.at[i]}), "d"(double{lower.at[i]}), "d"(double{upper.at[i + 1]}),
+                  "d"(double{lower.at[i + 1]}), "d"(double{right.at[i]}), "d"(double{right.at[i + 1]}));
+    }
+
+    __device__ static unsigned offset(unsigned which, unsigned row, unsigned column, unsigned tile_side) {
+        unsigned lane = threadIdx.x % 32;
+        return (column + lane % 4 * 2 + which % 2) * tile_side + row + lane / 4 + which / 2 * 8;
+    }
+
+    __device__ void store(double *tile, unsigned row, unsigned column) const {
+        for (unsigned which = 0; which < 4; which++)
+            tile[offset(which, row, column, side)] = at[which];
+    }
+};
+
+// Odd columns swap their halves, which keeps the two columns that a quarter warp reads in different banks.
+__device__ unsigned place_of(unsigned column, unsigned chunk) {
+    return column * chunks + (chunk ^ (column % 2 * 4));
+}
+
+// Columns [first, first + 8) as this lane needs them, from one half of a stage.
+template <typename T> __device__ wide<T> fragment(const wide<T> *stage, unsigned first, unsigned half) {
+    unsigned lane = threadIdx.x % 32;
+    return stage[first * chunks + place_of(lane / 4, half * 4 + lane % 4)];
+}
+
+// Copies 128 columns of one stage. What lies outside the matrix becomes zero.
+template <typename T, bool aligned> struct column_loader {
+    const T *column;
+    uint64_t stride;
+    int columns_left;
+
+    __device__ column_loader(const gram_input<T> &input, unsigned tile) {
+        uint64_t first = uint64_t{tile} * side + threadIdx.x / chunks;
+        column = input.a + first * input.k;
+        stride = input.k * (gram_threads / chunks);
+        columns_left = static_cast<int>(static_cast<int64_t>(input.n - first));
+    }
+
+    __device__ void load(const gram_input<T> &input, uint64_t first_row, wide<T> *to) const {
+        constexpr unsigned count = wide<T>::count, step = gram_threads / chunks;
+        uint64_t row = first_row + threadIdx.x % chunks * count;
+        unsigned present = row >= input.rows ? 0 : static_cast<unsigned>(min(uint64_t{count}, input.rows - row));
+        auto address =
+            static_cast<unsigned>(__cvta_generic_to_shared(to + place_of(threadIdx.x / chunks, threadIdx.x % chunks)));
+#pragma unroll
+        for (unsigned i = 0; i < side / step; i++, address += step * chunks * 16) {
+            unsigned valid = static_cast<int>(i * step) < columns_left ? present : 0;
+            const T *from = column + i * stride + row;
+            if constexpr (aligned)
+                asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(valid ? from : input.a),
+                             "r"(valid * unsigned{sizeof(T)})
+                             : "memory");
+            else
+                for (unsigned e = 0; e < count; e++)
+                    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address + e * unsigned{sizeof(T)}),
+                                 "l"(e < valid ? from + e : input.a), "n"(sizeof(T)),
+                                 "r"(e < valid ? unsigned{sizeof(T)} : 0)
+                                 : "memory");
+        }
+    }
+};
+
+// Above the diagonal, a warp takes 64 x 32 outputs.
+struct full_tile {
+    static constexpr bool diagonal = false;
+    block_sums sums[4][4] = {};
+    unsigned row = threadIdx.x / 32 % 2 * 64, column = threadIdx.x / 64 * 32;
+
+    template <typename T> __device__ void add(const wide<T> *stage, unsigned half) {
+        wide<T> right[4];
+#pragma unroll
+        for (unsigned j = 0; j < 4; j++)
+            right[j] = fragment(stage, side + column + j * 8, half);
+#pragma unroll
+        for (unsigned i = 0; i < 4; i++) {
+            wide<T> upper = fragment(stage, row + i * 16, half), lower = fragment(stage, row + i * 16 + 8, half);
+#pragma unroll
+            for (unsigned j = 0; j < 4; j++)
+                sums[i][j].add(upper, lower, right[j]);
+        }
+    }
+
+    __device__ void store(double *tile) const {
+#pragma unroll
+        for (unsigned i = 0; i < 16; i++)
+            sums[i / 4][i % 4].store(tile, row + i / 4 * 16, column + i % 4 * 8);
+    }
+};
+
+// On the diagonal only 72 of the 128 blocks are needed. Two warps share the long band of rows `band` and the short band
+// 7 - `band`, taking every other block: 9 each, in place of 16.
+template <unsigned band> struct diagonal_tile {
+    static constexpr bool diagonal = true;
+    static constexpr unsigned short_band = 7 - band;
+    block_sums long_sums[8 - band] = {}, short_sums[band + 1] = {};
+    unsigned column = threadIdx.x / 128 * 8;
+
+    template <typename T> __device__ void add(const wide<T> *stage, unsigned half) {
+        wide<T> left[4] = {fragment(stage, band * 16, half), fragment(stage, band * 16 + 8, half),
+                           fragment(stage, short_band * 16, half), fragment(stage, short_band * 16 + 8, half)};
+#pragma unroll
+        for (unsigned j = band; j < 8; j++) {
+            wide<T> right = fragment(stage, j * 16 + column, half);
+            long_sums[j - band].add(left[0], left[1], right);
+            if (j >= short_band)
+                short_sums[j - short_band].add(left[2], left[3], right);
+        }
+    }
+
+    __device__ void store(double *tile) const {
+#pragma unroll
+        for (unsigned j = band; j < 8; j++) {
+            long_sums[j - band].store(tile, band * 16, j * 16 + column);
+            if (j >= short_band)
+                short_sums[j - short_band].store(tile, short_band * 16, j * 16 + column);
+        }
+    }
+};
+
+// Splits take stages in turn, not spans, so that all blocks move down A together and share its rows in the L2 cache.
+template <typename Tile, typename T, bool aligned>
+__device__ void run_tile(const gram_input<T> &input, gram_task task, wide<T> *shared, double *partial) {
+    constexpr unsigned depth = chunks * wide<T>::count;
+    const column_loader<T, aligned> left(input, task.low), right(input, task.high);
+    const uint64_t stride = uint64_t{task.splits} * depth;
+    uint64_t loaded = uint64_t{task.split} * depth;
+    auto load = [&](unsigned stage) {
+        if (loaded < input.rows) {
+            left.load(input, loaded, shared + stage * stage_chunks);
+            if (!Tile::diagonal)
+                right.load(input, loaded, shared + stage * stage_chunks + side * chunks);
+        }
+        loaded += stride;
+        asm volatile("cp.async.commit_group;" ::: "memory");
+    };
+    for (unsigned stage = 0; stage + 1 < stages; stage++)
+        load(stage);
+    Tile tile;
+    unsigned stage = 0;
+    for (uint64_t row = uint64_t{task.split} * depth; row < input.rows; row += stride) {
+        asm volatile("cp.async.wait_group %0;" ::"n"(stages - 2) : "memory");
+        asm volatile("barrier.sync 0;" ::: "memory"); // unlike __syncthreads, warps may meet it in different code
+        tile.add(shared + stage * stage_chunks, 0);
+        load(stage ? stage - 1 : stages - 1);
+        tile.add(shared + stage * stage_chunks, 1);
+        stage = stage + 1 == stages ? 0 : stage + 1;
+    }
+    tile.store(partial);
+}
+
+template <typename T, bool aligned> __device__ wide<T> read_rows(const gram_input<T> &input, uint64_t column, uint64_t row) {
+    const T *from = input.a + column * input.k + row;
+    wide<T> values = {};
+    if (aligned && column < input.n && row < input.rows)
+        values = *reinterpret_cast<const wide<T> *>(from);
+    for (unsigned e = 0; !aligned && e < wide<T>::count; e++)
+        values.at[e] = column < input.n && row + e < input.rows ? from[e] : 0;
+    return values;
+}
+
+#endif
+
+template <typename T, bool aligned>
+__global__ void __launch_bounds__(gram_threads, 1) gram_tensor(gram_input<T> input, gram_layout layout, double *partials) {
+#if __CUDA_ARCH__ >= 900
+    extern __shared__ uint4 shared_memory[];
+    auto *shared = reinterpret_cast<wide<T> *>(shared_memory);
+    gram_task task = task_of(layout, blockIdx.x);
+    double *partial = partials + uint64_t{blockIdx.x} * side * side;
+    unsigned band = threadIdx.x / 32 % 4;
+    if (task.low != task.high)
+        run_tile<full_tile, T, aligned>(input, task, shared, partial);
+    else if (band == 0)
+        run_tile<diagonal_tile<0>, T, aligned>(input, task, shared, partial);
+    else if (band == 1)
+        run_tile<diagonal_tile<1>, T, aligned>(input, task, shared, partial);
+    else if (band == 2)
+        run_tile<diagonal_tile<2>, T, aligned>(input, task, shared, partial);
+    else
+        run_tile<diagonal_tile<3>, T, aligned>(input, task, shared, partial);
+#endif
+}
+
+// For n up to 8 * groups: a warp holds all of C, and reads its own rows of A straight into registers.
+template <typename T, bool aligned, unsigned groups>
+__global__ void __launch_bounds__(gram_threads, 8 / groups) gram_narrow(gram_input<T> input, gram_layout, double *partials) {
+#if __CUDA_ARCH__ >= 900
+    constexpr unsigned narrow = 8 * groups, warps = gram_threads / 32, loads = 12 / groups, depth = 4 * wide<T>::count;
+    __shared__ double tile[narrow * narrow];
+    unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    block_sums sums[groups / 2][groups] = {};
+    for (uint64_t row = (uint64_t{blockIdx.x} * warps + warp) * loads * depth; row < input.rows;
+         row += uint64_t{gridDim.x} * warps * loads * depth) {
+        wide<T> columns[loads][groups];
+#pragma unroll
+        for (unsigned j = 0; j < groups; j++)
+#pragma unroll
+            for (unsigned load = 0; load < loads; load++)
+                columns[load][j] =
+                    read_rows<T, aligned>(input, j * 8 + lane / 4, row + load * depth + lane % 4 * wide<T>::count);
+#pragma unroll
+        for (unsigned load = 0; load < loads; load++)
+#pragma unroll
+            for (unsigned i = 0; i < groups / 2; i++)
+#pragma unroll
+                for (unsigned j = 2 * i; j < groups; j++)
+                    sums[i][j].add(columns[load][2 * i], columns[load][2 * i + 1], columns[load][j]);
+    }
+    for (unsigned i = threadIdx.x; i < narrow * narrow; i += gram_threads)
+        tile[i] = 0;
+    for (unsigned turn = 0; turn < warps; turn++) {
+        __syncthreads();
+#pragma unroll
+        for (unsigned i = 0; i < groups / 2; i++)
+#pragma unroll
+            for (unsigned j = 2 * i; j < groups; j++)
+                for (unsigned which = 0; which < 4 && turn == warp; which++)
+                    tile[block_sums::offset(which, i * 16, j * 8, narrow)] += sums[i][j].at[which];
+    }
+    __syncthreads();
+    for (unsigned i = threadIdx.x; i < narrow * narrow; i += gram_threads)
+        partials[uint64_t{blockIdx.x} * narrow * narrow + i] = tile[i];
+#endif
+}
+
+template <typename T, bool aligned> auto kernel_for(unsigned tile_side) {
+    return tile_side == 32 ? gram_narrow<T, aligned, 4> : tile_side == 64 ? gram_narrow<T, aligned, 8> : gram_tensor<T, aligned>;
+}
+
+} // namespace
+
+template <typename T> bool tensor_prepare(const gs_queue *queue, bool *usable, gs_error *error) {
+    int fp64_ratio = 0, shared_limit = 0;
+    cudaFuncAttributes built;
+    if (!CUDA_CALL(cudaDeviceGetAttribute, &fp64_ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, queue->device) ||
+        !CUDA_CALL(cudaDeviceGetAttribute, &shared_limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, queue->device) ||
+        !CUDA_CALL(cudaFuncGetAttributes, &built, gram_tensor<T, true>))
+        return false;
+    *usable = built.ptxVersion >= 90 && fp64_ratio <= 2 && shared_limit >= static_cast<int>(shared_bytes);
+    const auto attribute = cudaFuncAttributeMaxDynamicSharedMemorySize;
+    return !*usable || (CUDA_CALL(cudaFuncSetAttribute, gram_tensor<T, true>, attribute, shared_bytes) &&
+                        CUDA_CALL(cudaFuncSetAttribute, gram_tensor<T, false>, attribute, shared_bytes));
+}
+
+template <typename T> void tensor_launch(cudaStream_t stream, gram_input<T> input, gram_layout layout, double *partials) {
+    bool aligned = (input.k | input.rows) % wide<T>::count == 0 && reinterpret_cast<uintptr_t>(input.a) % 16 == 0;
+    auto kernel = aligned ? kernel_for<T, true>(layout.side) : kernel_for<T, false>(layout.side);
+    kernel<<<layout.blocks(), gram_threads, layout.side == side ? shared_bytes : 0, stream>>>(input, layout, partials);
+}
+
+template bool tensor_prepare<float>(const gs_queue *, bool *, gs_error *);
+template bool tensor_prepare<double>(const gs_queue *, bool *, gs_error *);
+template void tensor_launch(cudaStream_t, gram_input<float>, gram_layout, double *);
+template void tensor_launch(cudaStream_t, gram_input<double>, gram_layout, double *);

@@ -1,0 +1,48 @@
+// How tuned gram shares the upper triangle and k among blocks. Each block leaves one partial tile.
+#pragma once
+
+#include "queue.cuh"
+
+struct gram_layout {
+    unsigned side;            // of a tile
+    unsigned tiles;           // along one edge of C
+    unsigned splits;          // blocks for each tile above the diagonal
+    unsigned diagonal_splits; // blocks for each tile on it
+
+    __host__ __device__ unsigned above() const {
+        return tiles * (tiles - 1) / 2;
+    }
+    __host__ __device__ unsigned blocks() const {
+        return above() * splits + tiles * diagonal_splits;
+    }
+};
+
+struct gram_task {
+    unsigned low, high; // the tile's row and column
+    unsigned split, splits;
+};
+
+// Blocks of one split are neighbours, so that they meet the same rows of A in the cache.
+__device__ inline gram_task task_of(gram_layout layout, unsigned block) {
+    unsigned above = layout.above();
+    if (block >= above * layout.splits) {
+        block -= above * layout.splits;
+        return {block % layout.tiles, block % layout.tiles, block / layout.tiles, layout.diagonal_splits};
+    }
+    unsigned pair = block % above, high = static_cast<unsigned>(sqrtf(2.0F * static_cast<float>(pair)));
+    while (high * (high + 1) / 2 <= pair)
+        high++;
+    return {pair - high * (high - 1) / 2, high, block / above, layout.splits};
+}
+
+template <typename T> struct gram_input {
+    const T *a; // the piece's first row
+    uint64_t n, k, rows;
+};
+
+constexpr unsigned gram_threads = 256;
+
+// The tensor-core kernels, for sides of 32, 64 and 128. Their partial tiles are double in both precisions.
+template <typename T> bool tensor_prepare(const gs_queue *queue, bool *usable, gs_error *error);
+template <typename T>
+void tensor_launch(cudaStream_t stream, gram_input<T> input, gram_layout layout, double *partials);

@@ -1,0 +1,100 @@
+/* Building and launching kernels. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "queue.h"
+
+enum { MOST_PROGRAMS = 64, OPTION_BYTES = 256 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    const char *source;
+    char options[OPTION_BYTES];
+    cl_program program;
+} programs[MOST_PROGRAMS];
+
+static bool report_log(const opencl_device *device, cl_program program, cl_int code, gs_error *error) {
+    size_t size = 0;
+    clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (log)
+        clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    gs_fail(error, GS_CAUSE_COMPILE, "clBuildProgram", code, "%s", log ? log : "");
+    free(log);
+    return false;
+}
+
+static bool build(const opencl_device *device, const char *source, const char *options, cl_program *built,
+                  gs_error *error) {
+    cl_int code = CL_SUCCESS;
+    cl_program program = clCreateProgramWithSource(device->context, 2, (const char *[]){common_source, source}, NULL, &code);
+    if (!opencl_check(code, "clCreateProgramWithSource", error))
+        return false;
+    code = clBuildProgram(program, 1, &device->id, options, NULL, NULL);
+    bool done = code == CL_BUILD_PROGRAM_FAILURE ? report_log(device, program, code, error)
+                                                 : opencl_check(code, "clBuildProgram", error);
+    if (done)
+        *built = program;
+    else
+        clReleaseProgram(program);
+    return done;
+}
+
+static bool find_or_build(const opencl_device *device, const char *source, const char *options, cl_program *program,
+                          gs_error *error) {
+    size_t i = 0;
+    while (i < MOST_PROGRAMS && programs[i].program &&
+           (programs[i].source != source || strcmp(programs[i].options, options) != 0))
+        i++;
+    if (i == MOST_PROGRAMS)
+        return gs_fail(error, GS_CAUSE_HOST_MEMORY, "clBuildProgram", 0, "too many programs in one process");
+    if (!programs[i].program && !build(device, source, options, &programs[i].program, error))
+        return false;
+    programs[i].source = source;
+    memcpy(programs[i].options, options, OPTION_BYTES);
+    *program = programs[i].program;
+    return true;
+}
+
+bool opencl_kernel(gs_queue *queue, kernel_request request, void **kernel, gs_error *error) {
+    char options[OPTION_BYTES] = "";
+    (void)snprintf(options, sizeof options, "-DREAL_BYTES=%d -DGROUP=%zu %s", (int)gs_element_bytes(request.precision),
+                   request.group, request.options ? request.options : "");
+    cl_program program = NULL;
+    pthread_mutex_lock(&lock);
+    bool built = find_or_build(queue->device, request.source, options, &program, error);
+    pthread_mutex_unlock(&lock);
+    if (!built)
+        return false;
+
+    size_t i = 0;
+    while (i < MOST_KERNELS && queue->kernels[i].kernel &&
+           (queue->kernels[i].program != program || strcmp(queue->kernels[i].name, request.name) != 0))
+        i++;
+    if (i == MOST_KERNELS)
+        return gs_fail(error, GS_CAUSE_HOST_MEMORY, "clCreateKernel", 0, "too many kernels on one queue");
+    cl_int code = CL_SUCCESS;
+    if (!queue->kernels[i].kernel)
+        queue->kernels[i].kernel = clCreateKernel(program, request.name, &code);
+    queue->kernels[i].program = program;
+    queue->kernels[i].name = request.name;
+    *kernel = queue->kernels[i].kernel;
+    return opencl_check(code, "clCreateKernel", error);
+}
+
+bool opencl_launch(gs_queue *queue, void *kernel, launch_shape shape, const argument *arguments, gs_error *error) {
+    for (cl_uint i = 0; arguments[i].size; i++)
+        if (!CL_CALL(clSetKernelArg, kernel, i, arguments[i].size, arguments[i].value))
+            return false;
+    size_t items[2];
+    for (size_t i = 0; i < 2; i++)
+        items[i] = gs_divide_up(shape.items[i], shape.group[i]) * shape.group[i];
+    return CL_CALL(clEnqueueNDRangeKernel, queue->commands, kernel, items[1] > 1 ? 2 : 1, NULL, items, shape.group, 0,
+                   NULL, NULL);
+}
+
+size_t square_side(const gs_queue *queue, size_t wanted) {
+    while (wanted * wanted > queue->device->group)
+        wanted /= 2;
+    return wanted;
+}

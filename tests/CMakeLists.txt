@@ -1,0 +1,51 @@
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND OR NOT TARGET backend_cpu)
+  add_test(NAME dependencies COMMAND sh -c "echo 'The tests need cmocka and OpenBLAS: run make test'; exit 1")
+  return()
+endif()
+
+set(test_environment "")
+if(GPUSWEEP_SANITIZE)
+  # CUDA maps memory where the sanitizer keeps a gap, and PoCL's compiler keeps what it allocates.
+  set(test_environment ASAN_OPTIONS=protect_shadow_gap=0
+                       "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0")
+endif()
+
+function(gpusweep_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+                                          ENVIRONMENT "OMP_WAIT_POLICY=passive;${test_environment}")
+endfunction()
+
+foreach(name axis csv checker statistics machine kernels)
+  add_executable(test_${name} unit/${name}.c)
+  target_link_libraries(test_${name} PRIVATE harness PkgConfig::CMOCKA)
+  if(NOT name STREQUAL kernels)
+    gpusweep_test(unit.${name} test_${name})
+  endif()
+endforeach()
+
+gpusweep_test(kernels.cpu test_kernels "${GPUSWEEP_MODULES}/cpu.so" cpu)
+gpusweep_test(kernels.pocl test_kernels "${GPUSWEEP_MODULES}/opencl.so" cpu)
+gpusweep_test(gpu.kernels_cuda test_kernels "${GPUSWEEP_MODULES}/cuda.so" gpu)
+gpusweep_test(gpu.kernels_opencl test_kernels "${GPUSWEEP_MODULES}/opencl.so" gpu)
+set_tests_properties(kernels.pocl PROPERTIES COST 100) # the longest, so it starts first
+
+add_library(faulty MODULE modules/faulty.c modules/wrong_answers.c)
+set_target_properties(faulty PROPERTIES PREFIX "")
+target_compile_definitions(faulty PRIVATE CPU_MODULE="$<TARGET_FILE:backend_cpu>")
+target_link_libraries(faulty PRIVATE gpusweep_interface m ${CMAKE_DL_LIBS})
+
+add_library(nvml MODULE modules/nvml.c)
+set_target_properties(nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY nvml)
+
+# Each function test_NAME of a script is a test.
+foreach(script defects supervisor resume hunting interface gpu)
+  set(file "${CMAKE_CURRENT_SOURCE_DIR}/cli/${script}.sh")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  file(STRINGS "${file}" functions REGEX "^test_[a-z0-9_]+\\(\\)")
+  foreach(function IN LISTS functions)
+    string(REGEX REPLACE "^test_([a-z0-9_]+).*" "\\1" name "${function}")
+    gpusweep_test(${script}.${name} bash "${file}" "${PROJECT_BINARY_DIR}" ${name})
+  endforeach()
+endforeach()

@@ -1,0 +1,63 @@
+#!/bin/bash
+# What needs a real card. Each test says that it is skipped where there is none.
+# shellcheck source=tests/cli/common.sh
+. "$(dirname "$0")/common.sh"
+
+needs_sanitizer() {
+    command -v compute-sanitizer >/dev/null || skip "no compute-sanitizer"
+}
+
+test_real_files_on_cuda() {
+    needs_gpu cuda
+    real_files_give_their_values --backend cuda
+}
+
+test_real_files_on_opencl() {
+    needs_gpu opencl
+    real_files_give_their_values --backend opencl
+}
+
+test_cuda_and_opencl_share_a_card() {
+    needs_gpu cuda
+    needs_gpu opencl
+    sweeps 0 run norm --backend cuda,opencl --variant tuned --precision f32 --axis n=1000
+    holds out/run.json '.devices | length == 2 and .[0].uuid == .[1].uuid and .[0].uuid != ""'
+}
+
+test_naive_multiply_meets_the_grid_limit() {
+    needs_gpu cuda
+    sweeps 0 run multiply --backend cuda --variant naive --precision f32 --axis width=7 --axis n=7x8x65535,7x8x65535+1
+    records 'map(.error.cause) == [null, "grid-limit"]'
+}
+
+test_a_size_past_the_memory_does_not_end_the_run() {
+    needs_gpu cuda
+    sweeps 0 run multiply norm --backend cuda --variant tuned --precision f32 --axis n=1000,2^39
+    statuses "ok out-of-memory ok out-of-memory"
+}
+
+test_an_illegal_address_is_diagnosed_and_the_kernel_named() {
+    needs_gpu cuda
+    local stray=$build/tests/stray.so
+    exits 1 run multiply --backend "$stray" --variant naive,tuned --precision f32 --axis n=1000 --out first
+    holds first/results.jsonl 'map(.status) == ["device-fault", "ok"] and (.[0].error | .cause == "illegal-address"
+        and .phase == "launch" and .code == 700 and .call != "cudaFree" and (.launch | test("multiply naive")))'
+    needs_sanitizer
+    sweeps 1 replay first/replay/*.json --backend "$stray" --sanitize
+    holds out/replay.json '.sanitizer[0] | .clean == false and (.kernel | test("write_far_away"))'
+    cat stdout
+}
+
+test_memcheck_finds_nothing_at_odd_sizes() {
+    needs_gpu cuda
+    needs_sanitizer
+    compute-sanitizer --tool memcheck --error-exitcode 1 "$build/tests/test_kernels" "$build/backends/cuda.so" gpu naive,tuned
+}
+
+test_racecheck_finds_nothing_at_odd_sizes() {
+    needs_gpu cuda
+    needs_sanitizer
+    compute-sanitizer --tool racecheck --error-exitcode 1 "$build/tests/test_kernels" "$build/backends/cuda.so" gpu naive,tuned
+}
+
+"test_$2"

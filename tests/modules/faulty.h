@@ -1,0 +1,19 @@
+/* The CPU backend with planted defects, chosen by the environment:
+ *
+ *   DEFECT       which one; it affects `tuned` only
+ *   DEFECT_FROM  the smallest piece that has it (default: any)
+ *   PRETEND      a comma list of: gpu, integrated, watchdog, unknown-watchdog, no-fp64, small-buffers
+ *   PRETEND_NAME the device's name
+ *   STATE        a folder for what outlives a process: a lost device, another program's memory
+ *
+ * The backend takes the name of its file. */
+#pragma once
+
+#include "gpusweep/backend.h"
+
+extern const gs_backend *real_backend;
+
+bool defect_is(const char *name);
+
+/* wrong_answers.c: runs the real kernel, and spoils its result. */
+bool launch_with_wrong_answer(const gs_kernel *real, const gs_piece *piece, gs_error *error);

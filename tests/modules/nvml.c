@@ -1,0 +1,53 @@
+/* Stands in for libnvidia-ml.so.1. NVML_CLOCKS lists the megahertz that it reports in turn, each as one digit of
+ * hundreds; NVML_REASONS is the clock-event mask, and NVML_XID an event that is always waiting. */
+#include <stdlib.h>
+#include <string.h>
+
+#pragma GCC visibility push(default)
+
+enum { SUCCESS = 0, NOT_FOUND = 6, TIMEOUT = 10 };
+
+static unsigned long long setting(const char *name) {
+    const char *value = getenv(name);
+    return value ? strtoull(value, NULL, 0) : 0;
+}
+
+int nvmlInit_v2(void) {
+    return SUCCESS;
+}
+
+int nvmlDeviceGetHandleByUUID(const char *uuid, void **card) {
+    *card = (void *)"card";
+    return strcmp(uuid, "GPU-ab000000-0000-0000-0000-000000000000") == 0 ? SUCCESS : NOT_FOUND;
+}
+
+int nvmlDeviceGetClockInfo(void *card, int which, unsigned *megahertz) {
+    static size_t turn;
+    const char *clocks = getenv("NVML_CLOCKS");
+    (void)card;
+    *megahertz = which == 1 && clocks ? 100 * (unsigned)(clocks[turn++ % strlen(clocks)] - '0') : 900;
+    return SUCCESS;
+}
+
+int nvmlDeviceGetCurrentClocksThrottleReasons(void *card, unsigned long long *reasons) {
+    (void)card;
+    *reasons = setting("NVML_REASONS");
+    return SUCCESS;
+}
+
+int nvmlDeviceGetTemperature(void *card, int sensor, unsigned *celsius) {
+    (void)card, (void)sensor;
+    *celsius = 61;
+    return SUCCESS;
+}
+
+int nvmlEventSetCreate(void **events) {
+    *events = (void *)"events";
+    return SUCCESS;
+}
+
+int nvmlEventSetWait_v2(void *events, unsigned long long event[4], unsigned milliseconds) {
+    (void)events, (void)milliseconds;
+    event[2] = setting("NVML_XID");
+    return event[2] ? SUCCESS : TIMEOUT;
+}

@@ -1,0 +1,199 @@
+/* Every kernel of one backend through both checks, at sizes that break tiles and vectors.
+ *
+ *   test_kernels MODULE cpu|gpu [VARIANTS]
+ *
+ * Exits with 77, which ctest shows as skipped, where the module has no such device. */
+#include <stdio.h>
+
+#include "testing.h"
+#include "worker/measure.h"
+
+enum { SKIPPED = 77 };
+
+static progress page;
+static inputs given;
+static station place = {.progress = &page, .inputs = &given};
+static staging host = {.pinner = &place};
+static const char *only_variants;
+
+static record measure(bench_case one, const settings *how) {
+    failure why;
+    record result;
+    if (!case_complete(&one, &given, &why))
+        fail_msg("%s", why.text);
+    measure_case(&place, &host, &one, how, &result);
+    return result;
+}
+
+static bool is_wanted(const char *variant, gs_precision precision) {
+    return (!only_variants || text_list_has(only_variants, variant)) && (precision == GS_F32 || place.device.fp64);
+}
+
+/* Returns how many of them were sliced. */
+static unsigned expect_ok(bench_case one, settings how) {
+    unsigned sliced = 0;
+    for (one.precision = GS_F32; one.precision <= GS_F64; one.precision++)
+        for (const char *const *variant = one.workload->variants; *variant; variant++) {
+            FORMAT(one.variant, "%s", *variant);
+            for (int portable = 0; is_wanted(*variant, one.precision) && portable <= text_equal(*variant, "tuned"); portable++) {
+                how.portable = portable;
+                record result = measure(one, &how);
+                if (result.status != STATUS_OK && !(result.status == STATUS_UNSUPPORTED && case_calls_library(&one)))
+                    fail_msg("%s (%s): %s: %s", case_label(&result.of).text, result.path, status_names[result.status], result.error.message);
+                sliced += record_has_mark(&result, MARK_SLICED);
+            }
+        }
+    return sliced;
+}
+
+static bench_case sized(const workload *kind, uint64_t first, uint64_t second, uint64_t third) {
+    bench_case one = case_of(kind);
+    const uint64_t sizes[] = {first, second, third};
+    for (size_t i = 0; i < COUNT_OF(sizes) && sizes[i]; i++)
+        one.size[i] = sizes[i];
+    return one;
+}
+
+/* 1, primes, and each tile's or vector's size with its neighbours. */
+static const uint64_t odd[] = {1, 2, 3, 7, 17, 31, 32, 33, 49, 64, 65, 127, 128, 129, 257, 513, 529};
+
+TEST(gram_at_odd_sizes) {
+    uint64_t seed = 1;
+    for (size_t i = 0; i < COUNT_OF(odd); i++) {
+        expect_ok(sized(&gram_workload, odd[i], odd[draw(&seed, 12)], 0), (settings){0});
+        expect_ok(sized(&gram_workload, odd[draw(&seed, 12)], odd[i], 0), (settings){0});
+    }
+    /* Long enough to split k, with columns that are and are not aligned. */
+    static const uint64_t long_ones[][2] = {{5, 20011}, {32, 9000}, {40, 4100}, {63, 2051}, {131, 1028}, {260, 601}};
+    for (size_t i = 0; i < COUNT_OF(long_ones); i++)
+        expect_ok(sized(&gram_workload, long_ones[i][0], long_ones[i][1], 0), (settings){0});
+}
+
+TEST(altsum_at_odd_sizes) {
+    uint64_t seed = 2;
+    for (size_t i = 0; i < COUNT_OF(odd); i++) {
+        bench_case one = sized(&altsum_workload, odd[draw(&seed, COUNT_OF(odd))], odd[i], odd[draw(&seed, COUNT_OF(odd))]);
+        one.size[workload_axis(&altsum_workload, "order")] = i % 2;
+        one.size[workload_axis(&altsum_workload, "density")] = SHARE_WHOLE / 4 * (i % 5);
+        expect_ok(one, (settings){0});
+    }
+    /* Enough items for the kernels that carry several each. */
+    expect_ok(sized(&altsum_workload, 4 * place.device.resident_threads + 4099, 37, 11), (settings){0});
+}
+
+TEST(multiply_and_norm_at_odd_sizes) {
+    static const uint64_t sizes[] = {1, 2, 3, 5, 17, 255, 257, 1025, 2049, 4095, 4097, 65537, 131073, 1000003};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        expect_ok(sized(&multiply_workload, sizes[i], i % 2 ? 13 : 0, 0), (settings){0});
+        expect_ok(sized(&norm_workload, sizes[i], 0, 0), (settings){0});
+    }
+}
+
+TEST(particles_at_odd_sizes) {
+    static const uint64_t sizes[][2] = {{1, 1}, {2, 2}, {85, 3}, {257, 65}, {1031, 17}, {7, 513}, {3, 580}};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        expect_ok(sized(&particles_workload, sizes[i][0], sizes[i][1], 0), (settings){0});
+}
+
+static bench_case small_case(size_t which) {
+    const bench_case cases[] = {sized(&gram_workload, 70, 1501, 0), sized(&altsum_workload, 9001, 301, 23),
+                                sized(&multiply_workload, 200003, 0, 0), sized(&norm_workload, 400009, 0, 0),
+                                sized(&particles_workload, 301, 50, 0)};
+    return cases[which];
+}
+
+TEST(constant_patterns_pass) {
+    for (size_t i = 0; workloads[i]; i++)
+        for (data_pattern pattern = DATA_ONES; pattern <= DATA_ZEROS; pattern++) {
+            bench_case one = small_case(i);
+            one.data = pattern;
+            expect_ok(one, (settings){0});
+        }
+}
+
+/* A slice so short that the pieces stay near the smallest. A fast device may still finish a small case in one. */
+TEST(sliced_runs_pass_the_same_checks) {
+    unsigned sliced = 0;
+    for (size_t i = 0; workloads[i]; i++)
+        sliced += expect_ok(small_case(i), (settings){.slice_s = 1e-7});
+    assert_true(sliced > 0);
+}
+
+static void expect_tuned_norm(bench_case one, double expected) {
+    FORMAT(one.variant, "tuned");
+    for (int portable = 0; is_wanted("tuned", one.precision) && portable <= 1; portable++) {
+        record result = measure(one, &(settings){.portable = portable});
+        double found = result.check.checksum;
+        assert_int_equal(result.status, STATUS_OK);
+        assert_true(found == expected || (isnan(found) && isnan(expected)) || fabs(found / expected - 1) < 0.01);
+    }
+}
+
+TEST(tuned_norm_is_safe_over_the_whole_range) {
+    static const struct {
+        gs_precision precision;
+        double a, b, norm;
+    } examples[] = {
+        {GS_F32, 3e20, 4e20, 5e20},    {GS_F32, 2e-28, 0, 2e-28},          {GS_F32, 1e-30, 3e38, 3e38}, {GS_F32, 3e-14, 4e-14, 5e-14},
+        {GS_F32, 9e11, 12e11, 15e11},  {GS_F64, 3e200, 4e200, 5e200},      {GS_F64, 3e-200, 4e-200, 5e-200}, {GS_F64, 1, 1e-300, 1},
+        {GS_F32, 1, INFINITY, INFINITY}, {GS_F64, INFINITY, 1, INFINITY}, {GS_F32, NAN, 1e30, NAN},    {GS_F64, 1e-300, NAN, NAN},
+    };
+    static double values[5000];
+    for (size_t i = 0; i < COUNT_OF(examples); i++) {
+        values[0] = examples[i].a;
+        values[COUNT_OF(values) - 1] = examples[i].b;
+        given = (inputs){.count = 1, .tables = {{COUNT_OF(values), 1, values}}};
+        bench_case one = case_of(&norm_workload);
+        one.data = DATA_INPUT;
+        one.precision = examples[i].precision;
+        one.seed = i; /* references are kept by seed */
+        expect_tuned_norm(one, examples[i].norm);
+    }
+    for (int i = 0; i < 4; i++) {
+        bench_case one = sized(&norm_workload, 300000, 0, 0);
+        one.precision = i % 2 ? GS_F64 : GS_F32;
+        one.data = i / 2 ? DATA_HUGE : DATA_TINY;
+        expect_tuned_norm(one, ldexp(sqrt(1e5), (i % 2 ? 700 : 90) * (i / 2 ? 1 : -1)));
+    }
+}
+
+static bool open_device(const char *module, bool gpu) {
+    failure why;
+    gs_error error = {.message = "it has no such device"};
+    uint32_t count = 0;
+    if (!module_load(module, &place.backend, &why)) {
+        print_message("skipped: %s\n", why.text);
+        return false;
+    }
+    for (uint32_t i = 0; place.backend->count_devices(&count, &error) && i < count; i++)
+        if (module_describe(place.backend, i, &place.device, &error) && (place.device.kind != GS_DEVICE_CPU) == gpu) {
+            if (!station_open(&place, i, &error))
+                fail_msg("%s", error.message);
+            /* Cold caches matter to timing only, and clearing them would take most of this test's time. */
+            place.eviction_bytes = 1U << 20;
+            return true;
+        }
+    print_message("skipped: no %s for %s: %s\n", gpu ? "GPU" : "CPU device", place.backend->name, error.message);
+    return false;
+}
+
+int main(int count, char **arguments) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gram_at_odd_sizes),
+        cmocka_unit_test(altsum_at_odd_sizes),
+        cmocka_unit_test(multiply_and_norm_at_odd_sizes),
+        cmocka_unit_test(particles_at_odd_sizes),
+        cmocka_unit_test(constant_patterns_pass),
+        cmocka_unit_test(sliced_runs_pass_the_same_checks),
+        cmocka_unit_test(tuned_norm_is_safe_over_the_whole_range),
+    };
+    if (count < 3)
+        return 2;
+    only_variants = arguments[3];
+    if (!open_device(arguments[1], text_equal(arguments[2], "gpu")))
+        return SKIPPED;
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    staging_free(&host);
+    station_close(&place);
+    return failed;
+}

@@ -1,0 +1,73 @@
+/* What is read from the system, on copies of its files. */
+#include <ftw.h>
+
+#include "base/host.h"
+#include "runner/inventory.h"
+#include "testing.h"
+
+static char root[] = "/tmp/gpusweep-test-XXXXXX";
+
+static void write_file(const char *folder, const char *name, const char *text) {
+    failure why;
+    draft file;
+    path whole = path_join(root, folder);
+    assert_true(folder_make(whole.text, &why) && draft_open(&file, whole.text, name, &why));
+    put(file.stream, "%s\n", text);
+    assert_true(draft_commit(&file, &why));
+}
+
+TEST(the_tightest_cgroup_v2_limit_holds) {
+    write_file("v2/job", "cpu.max", "250000 100000");
+    write_file("v2/job", "memory.max", "1000000");
+    write_file("v2/job", "memory.current", "700000");
+    write_file("v2/job", "memory.stat", "anon 1\ninactive_file 100000\nactive_file 50000");
+    write_file("v2/job/step", "cpu.max", "max 100000");
+    write_file("v2/job/step", "memory.max", "max");
+    cgroup_limits limits = cgroup_read(path_join(root, "v2").text, "0::/job/step");
+    assert_near(limits.processors, 2.5, 0);
+    assert_int_equal(limits.memory, 1000000);
+    assert_int_equal(limits.memory_left, 450000);
+}
+
+TEST(cgroup_v1_limits_hold_too) {
+    write_file("v1/cpu,cpuacct/job", "cpu.cfs_quota_us", "400000");
+    write_file("v1/cpu,cpuacct/job", "cpu.cfs_period_us", "100000");
+    write_file("v1/cpu,cpuacct", "cpu.cfs_quota_us", "-1");
+    write_file("v1/memory/job", "memory.limit_in_bytes", "9223372036854771712");
+    cgroup_limits limits = cgroup_read(path_join(root, "v1").text, "4:memory:/job\n1:cpu,cpuacct:/job");
+    assert_near(limits.processors, 4, 0);
+    assert_true(limits.memory == UINT64_MAX);
+}
+
+TEST(a_gpu_without_an_opencl_driver_is_named) {
+    static const char *const cards[][3] = {
+        {"pci/0000:03:00.0", "0x030000", "0x1002"}, {"pci/0000:04:00.0", "0x030200", "0x10de"}, {"pci/0000:05:00.0", "0x020000", "0x8086"}};
+    for (size_t i = 0; i < COUNT_OF(cards); i++) {
+        write_file(cards[i][0], "class", cards[i][1]);
+        write_file(cards[i][0], "vendor", cards[i][2]);
+    }
+    found_device card = {.backend = "cuda", .device = {.name = "GeForce", .kind = GS_DEVICE_DISCRETE_GPU, .vendor = 0x10DE}};
+    inventory all = {.devices = &card, .count = 1, .notes = json_array()};
+    note_missing_drivers(&all, path_join(root, "pci").text);
+    assert_int_equal(json_array_size(all.notes), 2);
+    assert_contains(json_string_value(json_array_get(all.notes, 0)), "GeForce has no OpenCL driver");
+    assert_contains(json_string_value(json_array_get(all.notes, 1)), "AMD GPU at 0000:03:00.0");
+    json_decref(all.notes);
+}
+
+static int remove_entry(const char *file, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(file);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_tightest_cgroup_v2_limit_holds),
+        cmocka_unit_test(cgroup_v1_limits_hold_too),
+        cmocka_unit_test(a_gpu_without_an_opencl_driver_is_named),
+    };
+    if (!mkdtemp(root))
+        return 1;
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    return nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0 || failed;
+}
