@@ -17,7 +17,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Where scripts/setup puts packages for a user without root.
 set(GPUSWEEP_LOCAL_PREFIX "${PROJECT_SOURCE_DIR}/build/deps/usr")
-list(APPEND CMAKE_PREFIX_PATH "${GPUSWEEP_LOCAL_PREFIX}")
+if(EXISTS "${GPUSWEEP_LOCAL_PREFIX}")
+  list(APPEND CMAKE_PREFIX_PATH "${GPUSWEEP_LOCAL_PREFIX}")
+  set(CMAKE_BUILD_RPATH "${GPUSWEEP_LOCAL_PREFIX}/lib/${CMAKE_LIBRARY_ARCHITECTURE}")
+  # An RPATH, unlike a RUNPATH, also serves the libraries that an unpacked library needs.
+  string(APPEND CMAKE_MODULE_LINKER_FLAGS " -Wl,--disable-new-dtags")
+endif()
 
 set(GPUSWEEP_WARNINGS -Wall -Wextra -Wconversion)
 if(GPUSWEEP_WERROR)
@@ -42,15 +47,14 @@ target_include_directories(gpusweep_interface INTERFACE bench/include)
 # The program finds NAME.so in this folder, or NAME.missing, which says why it was not built.
 set(GPUSWEEP_MODULES "${PROJECT_BINARY_DIR}/backends")
 
+add_custom_target(product) # the program and its backends, without the tests
+
 function(gpusweep_backend name)
   add_library(backend_${name} MODULE ${ARGN})
   set_target_properties(backend_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                                                    LIBRARY_OUTPUT_DIRECTORY "${GPUSWEEP_MODULES}")
   target_link_libraries(backend_${name} PRIVATE gpusweep_interface)
-  # An RPATH, unlike a RUNPATH, also serves the libraries that a locally unpacked library needs.
-  if(EXISTS "${GPUSWEEP_LOCAL_PREFIX}")
-    target_link_options(backend_${name} PRIVATE LINKER:--disable-new-dtags)
-  endif()
+  add_dependencies(product backend_${name})
   file(REMOVE "${GPUSWEEP_MODULES}/${name}.missing")
 endfunction()
 

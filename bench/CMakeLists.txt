@@ -17,6 +17,7 @@ target_link_libraries(harness PUBLIC gpusweep_interface PkgConfig::JANSSON OpenM
 
 add_executable(gpusweep main.c)
 target_link_libraries(gpusweep PRIVATE harness)
+add_dependencies(product gpusweep)
 set_target_properties(gpusweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 file(GLOB suites CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/datasets/*.json")

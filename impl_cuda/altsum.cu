@@ -42,13 +42,13 @@ __device__ unsigned events_of(unsigned entry, unsigned exit, unsigned &open) {
     return events;
 }
 
-// Written in C, this becomes a subtraction and two selects.
+// Only a branch in PTX becomes one predicated instruction. C, or a predicate in PTX, becomes a subtraction and selects.
 __device__ void step(double &t, double value, unsigned event) {
-    asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p sub.f64 %0, %1, %0; }" : "+d"(t) : "d"(value), "r"(event));
+    asm("{ .reg .pred p; setp.eq.u32 p, %2, 0; @p bra done; sub.f64 %0, %1, %0; done: }" : "+d"(t) : "d"(value), "r"(event));
 }
 
 __device__ void step(float &t, float value, unsigned event) {
-    asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p sub.f32 %0, %1, %0; }" : "+f"(t) : "f"(value), "r"(event));
+    asm("{ .reg .pred p; setp.eq.u32 p, %2, 0; @p bra done; sub.f32 %0, %1, %0; done: }" : "+f"(t) : "f"(value), "r"(event));
 }
 
 template <typename T, unsigned per_thread>

@@ -64,6 +64,10 @@ path path_of_data(const char *name) {
     return path_join(beside_program("share").text, name);
 }
 
+path path_of_local_tool(const char *name) {
+    return path_join(beside_program("deps/bin").text, name);
+}
+
 bool file_read_text(const char *file, char *text, size_t size) {
     text[0] = '\0';
     FILE *stream = fopen(file, "re");

@@ -17,10 +17,12 @@ const char *path_base(const char *file);
 bool path_exists(const char *file);
 bool folder_make(const char *folder, failure *why);
 
-/* The running program, the folder of its backend modules, and one of its data folders (`datasets`, `scripts`). */
+/* The running program, the folder of its backend modules, and one of its data folders. */
 path path_of_program(void);
 path path_of_modules(void);
 path path_of_data(const char *name);
+/* A program that scripts/setup put under the build folder for a user without root. */
+path path_of_local_tool(const char *name);
 
 /* Reads up to size - 1 bytes of a small file, without its trailing newline. */
 bool file_read_text(const char *file, char *text, size_t size);

@@ -11,6 +11,10 @@
 
 static const double longest_plot_s = 120;
 
+bool gnuplot_exists(void) {
+    return program_exists("gnuplot") || path_exists(path_of_local_tool("gnuplot").text);
+}
+
 bool plot_begin(plot *figure, const char *name, int width, int height, failure *why) {
     FORMAT(figure->name.text, "%s", name);
     figure->script = fdopen(memfd_create("gpusweep-plot", MFD_CLOEXEC), "w+");
@@ -42,8 +46,9 @@ bool plot_finish(plot *figure, const char *folder, findings *all, failure *why) 
     int picture = memfd_create("gpusweep-picture", MFD_CLOEXEC);
     pid_t child = 0;
     rewind(figure->script);
+    path program = program_exists("gnuplot") ? (path){"gnuplot"} : path_of_local_tool("gnuplot");
     /* Default settings: a user's own start-up file would change the picture. */
-    process_request request = {.arguments = (const char *const[]){"gnuplot", "--default-settings", NULL},
+    process_request request = {.arguments = (const char *const[]){program.text, "--default-settings", NULL},
                                .descriptors = {fileno(figure->script), picture, STDERR_FILENO},
                                .descriptor_count = 3};
     bool done = process_start(&request, &child, why);

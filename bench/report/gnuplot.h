@@ -11,6 +11,7 @@ typedef struct {
     label name;
 } plot;
 
+bool gnuplot_exists(void);
 /* `name` is of our own making. */
 bool plot_begin(plot *figure, const char *name, int width, int height, failure *why);
 /* Runs gnuplot, writes FOLDER/plots/NAME, and lists it in the findings. */

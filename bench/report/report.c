@@ -1,7 +1,6 @@
 #include "report/report.h"
 
 #include "base/files.h"
-#include "base/process.h"
 #include "report/gnuplot.h"
 #include "report/sections.h"
 #include "report/spreadsheet.h"
@@ -76,7 +75,7 @@ static bool write_markdown(const findings *all, const char *out, failure *why) {
 }
 
 static bool draw_plots(findings *all, const char *out, failure *why) {
-    if (program_exists("gnuplot"))
+    if (gnuplot_exists())
         return plot_claims(all, out, why) && plot_soaks(all, out, why) &&
                (json_array_size(all->claims) || json_array_size(all->soaks) || plot_sweeps(all, out, why));
     notice("note: no plots, since gnuplot is missing; install gnuplot-nox and run gpusweep report on the folder");
