@@ -79,7 +79,11 @@ static bool measure_matrix(search *state, gs_precision precision, failure *why) 
         for (; seconds > 0 && 8 * seconds < longest_s && side < largest; side *= 2)
             seconds *= 8;
     }
-    return true;
+    /* CLBlast's default parameters can be far from the peak, and our own kernel nearer. */
+    double seconds = 0;
+    FORMAT(square.variant, "tuned");
+    return state->rate == 0 || !text_equal(state->on->found->backend, "opencl") ||
+           try_case(state, &square, case_work(&square), &seconds, why);
 }
 
 static bool measure_for(campaign *run, target *on, const plan *cases, const bench_case *of, failure *why) {

@@ -68,7 +68,7 @@ static void choose_pairs(pair_set *set, const dataset *data) {
 static unsigned char verdict(const dataset *data, double sum, double magnitude, double terms) {
     unsigned flags = KNOWN | (sum >= 0 ? NONNEGATIVE : 0);
     if (data->pass == TIMED_DATA && data->of->precision == GS_F32 && magnitude > 0) {
-        flags |= fabs(sum) <= sum_bound(GS_F32, terms) * magnitude ? EITHER : 0;
+        flags |= fabs(sum) <= sum_bound(rule_for(data->of), terms) * magnitude ? EITHER : 0;
         flags |= fabs(sum) <= sum_worst_case(GS_F32, terms) * magnitude ? ROUNDABLE : 0;
         flags |= magnitude > limits_of(GS_F32).largest ? OVERFLOWS : 0;
     }

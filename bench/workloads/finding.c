@@ -14,8 +14,10 @@ precision_limits limits_of(gs_precision precision) {
     return (precision_limits){FLT_EPSILON / 2, FLT_MAX, FLT_MIN, FLT_MANT_DIG};
 }
 
-double sum_bound(gs_precision precision, double terms) {
-    return (8 + 2 * sqrt(terms)) * limits_of(precision).roundoff;
+double sum_bound(sum_rule rule, double terms) {
+    double independent = 8 + 2 * sqrt(terms);
+    double roundings = rule.real_data ? fmax(independent, fmin(4 * independent, terms)) : independent;
+    return roundings * limits_of(rule.precision).roundoff;
 }
 
 double sum_worst_case(gs_precision precision, double terms) {
@@ -54,15 +56,15 @@ static flaw sum_flaw(gs_precision precision, double found, double expected, doub
     return magnitude > 0 && error <= worst + terms * limits.smallest_normal ? FLAW_RANGE : FLAW_VALUE;
 }
 
-void judge_sum(finding *result, gs_precision precision, uint64_t index, double found, double expected, double magnitude,
+void judge_sum(finding *result, sum_rule rule, uint64_t index, double found, double expected, double magnitude,
                double terms) {
     result->checked++;
     if (found == expected || (isnan(found) && isnan(expected)))
         return;
-    double error = fabs(found - expected), bound = terms > 0 ? sum_bound(precision, terms) * magnitude : 0;
+    double error = fabs(found - expected), bound = terms > 0 ? sum_bound(rule, terms) * magnitude : 0;
     finding_add_ratio(result, error, bound);
     if (!(isfinite(error) && error <= bound))
-        finding_add(result, sum_flaw(precision, found, expected, magnitude, terms), index, expected, found);
+        finding_add(result, sum_flaw(rule.precision, found, expected, magnitude, terms), index, expected, found);
 }
 
 void check_in_spans(uint64_t count, uint64_t smallest_span, span_check *check, const void *context, finding *result) {

@@ -35,15 +35,22 @@ typedef struct {
 
 precision_limits limits_of(gs_precision precision);
 
+typedef struct {
+    gs_precision precision;
+    /* Real tables repeat their values, and a repeated term is rounded the same way each time, so its errors add up
+     * faster than independent ones. */
+    bool real_data;
+} sum_rule;
+
 /* The error to expect, and the most that rounding can explain, in a sum of `terms` terms, over the sum of their sizes. */
-double sum_bound(gs_precision precision, double terms);
+double sum_bound(sum_rule rule, double terms);
 double sum_worst_case(gs_precision precision, double terms);
 
 void finding_add(finding *result, flaw kind, uint64_t index, double expected, double found);
 void finding_add_ratio(finding *result, double error, double bound);
 
 /* Judges one output that is a sum. With `terms` 0 it must be equal. `magnitude` is the sum of the terms' sizes. */
-void judge_sum(finding *result, gs_precision precision, uint64_t index, double found, double expected, double magnitude,
+void judge_sum(finding *result, sum_rule rule, uint64_t index, double found, double expected, double magnitude,
                double terms);
 
 /* Checks [0, count) in parallel, in spans that do not depend on the thread count, and merges their findings. */

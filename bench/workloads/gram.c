@@ -208,12 +208,12 @@ static void judge_output(const check_context *context, uint64_t row, uint64_t co
     if (data->pass != TIMED_DATA) {
         uint64_t a = row % BASIS, b = column % BASIS;
         double expected = reference->products[packed(gs_min(a, b), gs_max(a, b))].value;
-        judge_sum(result, data->of->precision, index, found,
+        judge_sum(result, rule_for(data->of), index, found,
                   expected * column_sign(data, row) * column_sign(data, column), 0, 0);
     } else if (reference->place[row] >= 0 && reference->place[column] >= 0) {
         product expected =
             reference->products[packed((uint64_t)reference->place[row], (uint64_t)reference->place[column])];
-        judge_sum(result, data->of->precision, index, found, expected.value, expected.magnitude,
+        judge_sum(result, rule_for(data->of), index, found, expected.value, expected.magnitude,
                   (double)data->of->size[GS_GRAM_K]);
     } else if (!isfinite(found) && data->of->data != DATA_INPUT) {
         finding_add(result, FLAW_NAN, index, 0, found); /* no pattern can overflow, so this needs no reference */

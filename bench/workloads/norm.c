@@ -153,7 +153,7 @@ static void check(const dataset *data, const void *opaque, finding *result) {
     /* The root halves the sum's relative error, and adds its own. */
     double relative = 2 * EXACT_ULP * limits_of(one->precision).roundoff;
     if (data->pass == TIMED_DATA)
-        relative += sum_bound(one->precision, (double)one->size[GS_NORM_N]) / 2;
+        relative += sum_bound(rule_for(one), (double)one->size[GS_NORM_N]) / 2;
     double error = (double)(fabsl(found - reference->norm) / reference->norm);
     finding_add_ratio(result, error, relative);
     if (!(error <= relative))

@@ -90,7 +90,7 @@ static void check_span(const void *opaque, uint64_t begin, uint64_t end, finding
             if (array_holds_poison(position, precision, at + i, POISON_NAN))
                 finding_add(result, FLAW_UNWRITTEN, at + i, expected, found);
             else
-                judge_sum(result, precision, at + i, found, expected, fabs(start[i]) + fabs((double)moved), terms);
+                judge_sum(result, rule_for(data->of), at + i, found, expected, fabs(start[i]) + fabs((double)moved), terms);
         }
     }
     result->outputs = end - begin;

@@ -96,6 +96,10 @@ extern const char *const precision_names[], *const pattern_names[];
 const workload *workload_named(const char *name, failure *why);
 int workload_axis(const workload *kind, const char *name); /* its position, or -1 */
 
+static inline sum_rule rule_for(const bench_case *one) {
+    return (sum_rule){one->precision, one->data == DATA_INPUT};
+}
+
 /* Saturates at UINT64_MAX. */
 static inline uint64_t size_product(uint64_t a, uint64_t b) {
     uint64_t product;

@@ -88,7 +88,7 @@ TEST(tf32_does_not_pass_for_f32) {
     bench test = {.of = case_of(&gram_workload)};
     load(&test, GS_F32, column, COUNT_OF(column), 1);
     assert_int_equal(with_output(&test, GS_GRAM_C, 0, 1024.50006), FLAW_NONE);
-    assert_int_equal(with_output(&test, GS_GRAM_C, 0, 1024.52), FLAW_ROUNDING);
+    assert_int_equal(with_output(&test, GS_GRAM_C, 0, 1024.54), FLAW_ROUNDING);
     assert_int_equal(with_output(&test, GS_GRAM_C, 0, 1024), FLAW_VALUE);
     staging_free(&test.host);
 }
