@@ -41,8 +41,8 @@ static int run_command(const command *which, char **arguments) {
     if (!options_parse(arguments, which->bit, &given, &why))
         return usage_error(&why);
     if (given.help) {
-        put(stdout, "Usage: gpusweep %s %s%s[OPTION...]\n%s.\n\n", which->name, which->operands, which->operands[0] ? " " : "",
-            which->help);
+        put(stdout, "Usage: gpusweep %s %s%s[OPTION...]\n%s.\n\n", which->name, which->operands,
+            which->operands[0] ? " " : "", which->help);
         options_print_help(stdout, which->bit);
         return EXIT_CLEAN;
     }

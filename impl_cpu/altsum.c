@@ -1,6 +1,6 @@
-/* tuned: each vector lane is an item. A mask column is packed a word of rows at a time, and a prefix scan over the entry
- * and exit words gives the rows on which the item opens or closes. With t = open ? -sum : sum, both events are
- * t = v - t: one masked subtraction a row, with the bits of the plain loop. The limit is one subtraction a step. */
+/* tuned: each vector lane is an item. A mask column is packed a word of rows at a time, and a prefix scan over the
+ * entry and exit words gives the rows on which the item opens or closes. With t = open ? -sum : sum, both events are t
+ * = v - t: one masked subtraction a row, with the bits of the plain loop. The limit is one subtraction a step. */
 #include "kernels.h"
 
 enum {
@@ -68,7 +68,8 @@ static inline reals step(reals t, reals value, words events, unsigned row) {
     return _mm512_mask_sub_pd(t, _mm512_test_epi64_mask((__m512i)events, _mm512_set1_epi64((long long)(1ULL << row))),
                               value, t);
 #elif VECTOR_BYTES == 64
-    return _mm512_mask_sub_ps(t, _mm512_test_epi32_mask((__m512i)events, _mm512_set1_epi32((int)(1U << row))), value, t);
+    return _mm512_mask_sub_ps(t, _mm512_test_epi32_mask((__m512i)events, _mm512_set1_epi32((int)(1U << row))), value,
+                              t);
 #elif VECTOR_BYTES == 32 && REAL_BYTES == 8
     return _mm256_blendv_pd(t, value - t, (__m256d)(events << (WORD_ROWS - 1 - row)));
 #elif VECTOR_BYTES == 32
@@ -119,7 +120,8 @@ static void run_items(const gs_piece *piece, uint64_t begin, uint64_t count) {
     }
     for (uint64_t row = 0; row < rows; row += WORD_ROWS) {
         real values[WORD_ROWS] = {0};
-        memcpy(values, (const real *)piece->array[GS_ALTSUM_VALUES] + row, gs_min(WORD_ROWS, rows - row) * sizeof(real));
+        memcpy(values, (const real *)piece->array[GS_ALTSUM_VALUES] + row,
+               gs_min(WORD_ROWS, rows - row) * sizeof(real));
         for (uint64_t i = 0; i < count; i += GROUP)
             advance(&groups[i / GROUP], (const word *)piece->scratch + row / WORD_ROWS * width, values);
     }

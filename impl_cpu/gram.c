@@ -1,6 +1,6 @@
 /* tuned: BLAS gives each thread a part of C, which starves threads on a tall matrix. Here a task is one tile of the
- * upper triangle over one span of k. It packs its columns into panels, multiplies them in registers, and keeps a partial
- * tile; a second pass adds the partial tiles in a fixed order. The limit is the processors' FMA rate. */
+ * upper triangle over one span of k. It packs its columns into panels, multiplies them in registers, and keeps a
+ * partial tile; a second pass adds the partial tiles in a fixed order. The limit is the processors' FMA rate. */
 #include "kernels.h"
 
 enum {

@@ -1,5 +1,5 @@
-/* tuned: vectors on all threads, with streaming stores, which spare the read of c that a plain store costs. The limit is
- * memory bandwidth. */
+/* tuned: vectors on all threads, with streaming stores, which spare the read of c that a plain store costs. The limit
+ * is memory bandwidth. */
 #include "kernels.h"
 
 static bool launch_naive(const gs_piece *piece, gs_error *error) {

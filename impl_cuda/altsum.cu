@@ -1,6 +1,6 @@
-// tuned altsum: a first kernel packs 32 rows of each mask column into a word. A prefix scan over an item's entry and exit
-// words then gives the rows on which it opens or closes. With t = open ? -sum : sum, both events are t = v - t: one
-// predicated subtraction a row, with the bits of the plain loop. The limit is one subtraction a step.
+// tuned altsum: a first kernel packs 32 rows of each mask column into a word. A prefix scan over an item's entry and
+// exit words then gives the rows on which it opens or closes. With t = open ? -sum : sum, both events are t = v - t:
+// one predicated subtraction a row, with the bits of the plain loop. The limit is one subtraction a step.
 #include "queue.cuh"
 
 namespace {
@@ -44,16 +44,21 @@ __device__ unsigned events_of(unsigned entry, unsigned exit, unsigned &open) {
 
 // Only a branch in PTX becomes one predicated instruction. C, or a predicate in PTX, becomes a subtraction and selects.
 __device__ void step(double &t, double value, unsigned event) {
-    asm("{ .reg .pred p; setp.eq.u32 p, %2, 0; @p bra done; sub.f64 %0, %1, %0; done: }" : "+d"(t) : "d"(value), "r"(event));
+    asm("{ .reg .pred p; setp.eq.u32 p, %2, 0; @p bra done; sub.f64 %0, %1, %0; done: }"
+        : "+d"(t)
+        : "d"(value), "r"(event));
 }
 
 __device__ void step(float &t, float value, unsigned event) {
-    asm("{ .reg .pred p; setp.eq.u32 p, %2, 0; @p bra done; sub.f32 %0, %1, %0; done: }" : "+f"(t) : "f"(value), "r"(event));
+    asm("{ .reg .pred p; setp.eq.u32 p, %2, 0; @p bra done; sub.f32 %0, %1, %0; done: }"
+        : "+f"(t)
+        : "f"(value), "r"(event));
 }
 
 template <typename T, unsigned per_thread>
-__global__ void __launch_bounds__(threads) altsum_tuned(packed_input<T> packed, const unsigned *entry, const unsigned *exit,
-                                                        unsigned char *out, uint64_t begin, uint64_t end) {
+__global__ void __launch_bounds__(threads)
+    altsum_tuned(packed_input<T> packed, const unsigned *entry, const unsigned *exit, unsigned char *out,
+                 uint64_t begin, uint64_t end) {
     uint64_t first = begin + blockIdx.x * uint64_t{threads * per_thread} + threadIdx.x;
     unsigned entry_column[per_thread], exit_column[per_thread], open[per_thread] = {};
     T t[per_thread] = {};

@@ -7,7 +7,8 @@ namespace {
 
 __global__ void read_through(const uint4 *data, uint64_t count, unsigned *sink) {
     unsigned folded = 0;
-    for (uint64_t i = blockIdx.x * uint64_t{blockDim.x} + threadIdx.x; i < count; i += uint64_t{gridDim.x} * blockDim.x) {
+    for (uint64_t i = blockIdx.x * uint64_t{blockDim.x} + threadIdx.x; i < count;
+         i += uint64_t{gridDim.x} * blockDim.x) {
         uint4 value = data[i];
         folded |= value.x ^ value.y ^ value.z ^ value.w;
     }
@@ -25,10 +26,18 @@ __global__ void hold(uint64_t nanoseconds) {
 }
 
 const gs_kernel *find(const gs_problem *problem) {
-    static const gs_kernel *const tables[] = {
-        gram_kernels,         gram_tuned_kernels,       altsum_kernels,   altsum_native_kernels, altsum_ptx_kernels,
-        altsum_debug_kernels, altsum_debug_ptx_kernels, multiply_kernels, norm_kernels,          particles_kernels,
-        copy_kernels,         nullptr};
+    static const gs_kernel *const tables[] = {gram_kernels,
+                                              gram_tuned_kernels,
+                                              altsum_kernels,
+                                              altsum_native_kernels,
+                                              altsum_ptx_kernels,
+                                              altsum_debug_kernels,
+                                              altsum_debug_ptx_kernels,
+                                              multiply_kernels,
+                                              norm_kernels,
+                                              particles_kernels,
+                                              copy_kernels,
+                                              nullptr};
     return gs_find_in(tables, problem);
 }
 
@@ -194,8 +203,8 @@ bool prepare_blas(gs_queue *queue, const gs_problem *, gs_plan *plan, gs_error *
 
 const gs_backend *gpusweep_backend(void) {
     static const gs_backend backend = {
-        GS_BACKEND_VERSION, "cuda",  find,   count_devices, describe, open_queue,  close_queue,
-        allocate,           release, upload, download,      evict,    start_clock, stop_clock,
-        wait_queue,         pin,     unpin,  free_memory};
+        GS_BACKEND_VERSION, "cuda",     find,       count_devices, describe, open_queue,
+        close_queue,        allocate,   release,    upload,        download, evict,
+        start_clock,        stop_clock, wait_queue, pin,           unpin,    free_memory};
     return &backend;
 }

@@ -38,8 +38,9 @@ template <typename T> struct blas_arguments {
 
     explicit blas_arguments(const gs_piece *piece)
         : handle(piece->queue->blas), n(static_cast<int64_t>(piece->problem->size[GS_GRAM_N])),
-          k(static_cast<int64_t>(piece->problem->size[GS_GRAM_K])), rows(static_cast<int64_t>(piece->end - piece->begin)),
-          a(array_of<T>(piece, GS_GRAM_A) + piece->begin), c(array_of<T>(piece, GS_GRAM_C)), beta(piece->index ? 1 : 0) {
+          k(static_cast<int64_t>(piece->problem->size[GS_GRAM_K])),
+          rows(static_cast<int64_t>(piece->end - piece->begin)), a(array_of<T>(piece, GS_GRAM_A) + piece->begin),
+          c(array_of<T>(piece, GS_GRAM_C)), beta(piece->index ? 1 : 0) {
     }
 };
 

@@ -8,14 +8,15 @@
 namespace {
 
 constexpr unsigned side = 128;
-constexpr unsigned stages = 5;
-constexpr unsigned chunks = 8; // of 16 bytes, in one column of a stage
-constexpr unsigned stage_chunks = 2 * side * chunks;
-constexpr unsigned shared_bytes = stages * stage_chunks * 16;
+constexpr unsigned chunks = 8; // of 16 bytes, in one column of a panel
+constexpr unsigned panel_chunks = side * chunks;
+constexpr unsigned stages = 3, stage_panels = 4; // few and large, since the tensor cores idle at each barrier
+constexpr unsigned shared_bytes = stages * stage_panels * panel_chunks * 16;
 
 #if __CUDA_ARCH__ >= 900
 
-// A 16 x 8 block of C. With group = lane / 4, a lane holds rows group and group + 8 of columns 2 (lane % 4) and the next.
+// A 16 x 8 block of C. With group = lane / 4, a lane holds rows group and group + 8 of columns 2 (lane % 4) and the
+// next.
 struct block_sums {
     double at[4];
 
@@ -45,13 +46,13 @@ __device__ unsigned place_of(unsigned column, unsigned chunk) {
     return column * chunks + (chunk ^ (column % 2 * 4));
 }
 
-// Columns [first, first + 8) as this lane needs them, from one half of a stage.
-template <typename T> __device__ wide<T> fragment(const wide<T> *stage, unsigned first, unsigned half) {
+// Columns [first, first + 8) as this lane needs them, from one half of a panel.
+template <typename T> __device__ wide<T> fragment(const wide<T> *panel, unsigned first, unsigned half) {
     unsigned lane = threadIdx.x % 32;
-    return stage[first * chunks + place_of(lane / 4, half * 4 + lane % 4)];
+    return panel[first * chunks + place_of(lane / 4, half * 4 + lane % 4)];
 }
 
-// Copies 128 columns of one stage. What lies outside the matrix becomes zero.
+// Copies one panel: 128 columns of 128 bytes. What lies outside the matrix becomes zero.
 template <typename T, bool aligned> struct column_loader {
     const T *column;
     uint64_t stride;
@@ -75,15 +76,15 @@ template <typename T, bool aligned> struct column_loader {
             unsigned valid = static_cast<int>(i * step) < columns_left ? present : 0;
             const T *from = column + i * stride + row;
             if constexpr (aligned)
-                asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(valid ? from : input.a),
-                             "r"(valid * unsigned{sizeof(T)})
+                asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address),
+                             "l"(valid ? from : input.a), "r"(valid * unsigned{sizeof(T)})
                              : "memory");
             else
                 for (unsigned e = 0; e < count; e++)
-                    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address + e * unsigned{sizeof(T)}),
-                                 "l"(e < valid ? from + e : input.a), "n"(sizeof(T)),
-                                 "r"(e < valid ? unsigned{sizeof(T)} : 0)
-                                 : "memory");
+                    asm volatile(
+                        "cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address + e * unsigned{sizeof(T)}),
+                        "l"(e < valid ? from + e : input.a), "n"(sizeof(T)), "r"(e < valid ? unsigned{sizeof(T)} : 0)
+                        : "memory");
         }
     }
 };
@@ -94,14 +95,14 @@ struct full_tile {
     block_sums sums[4][4] = {};
     unsigned row = threadIdx.x / 32 % 2 * 64, column = threadIdx.x / 64 * 32;
 
-    template <typename T> __device__ void add(const wide<T> *stage, unsigned half) {
+    template <typename T> __device__ void add(const wide<T> *panel, unsigned half) {
         wide<T> right[4];
 #pragma unroll
         for (unsigned j = 0; j < 4; j++)
-            right[j] = fragment(stage, side + column + j * 8, half);
+            right[j] = fragment(panel, side + column + j * 8, half);
 #pragma unroll
         for (unsigned i = 0; i < 4; i++) {
-            wide<T> upper = fragment(stage, row + i * 16, half), lower = fragment(stage, row + i * 16 + 8, half);
+            wide<T> upper = fragment(panel, row + i * 16, half), lower = fragment(panel, row + i * 16 + 8, half);
 #pragma unroll
             for (unsigned j = 0; j < 4; j++)
                 sums[i][j].add(upper, lower, right[j]);
@@ -123,12 +124,12 @@ template <unsigned band> struct diagonal_tile {
     block_sums long_sums[8 - band] = {}, short_sums[band + 1] = {};
     unsigned column = threadIdx.x / 128 * 8;
 
-    template <typename T> __device__ void add(const wide<T> *stage, unsigned half) {
-        wide<T> left[4] = {fragment(stage, band * 16, half), fragment(stage, band * 16 + 8, half),
-                           fragment(stage, short_band * 16, half), fragment(stage, short_band * 16 + 8, half)};
+    template <typename T> __device__ void add(const wide<T> *panel, unsigned half) {
+        wide<T> left[4] = {fragment(panel, band * 16, half), fragment(panel, band * 16 + 8, half),
+                           fragment(panel, short_band * 16, half), fragment(panel, short_band * 16 + 8, half)};
 #pragma unroll
         for (unsigned j = band; j < 8; j++) {
-            wide<T> right = fragment(stage, j * 16 + column, half);
+            wide<T> right = fragment(panel, j * 16 + column, half);
             long_sums[j - band].add(left[0], left[1], right);
             if (j >= short_band)
                 short_sums[j - short_band].add(left[2], left[3], right);
@@ -148,39 +149,52 @@ template <unsigned band> struct diagonal_tile {
 // Splits take stages in turn, not spans, so that all blocks move down A together and share its rows in the L2 cache.
 template <typename Tile, typename T, bool aligned>
 __device__ void run_tile(const gram_input<T> &input, gram_task task, wide<T> *shared, double *partial) {
-    constexpr unsigned depth = chunks * wide<T>::count;
+    // A step is one panel of each operand; on the diagonal they are the same one.
+    constexpr unsigned depth = chunks * wide<T>::count, step_panels = Tile::diagonal ? 1 : 2;
+    constexpr unsigned steps = stage_panels / step_panels;
     const column_loader<T, aligned> left(input, task.low), right(input, task.high);
-    const uint64_t stride = uint64_t{task.splits} * depth;
-    uint64_t loaded = uint64_t{task.split} * depth;
-    auto load = [&](unsigned stage) {
-        if (loaded < input.rows) {
-            left.load(input, loaded, shared + stage * stage_chunks);
-            if (!Tile::diagonal)
-                right.load(input, loaded, shared + stage * stage_chunks + side * chunks);
-        }
-        loaded += stride;
-        asm volatile("cp.async.commit_group;" ::: "memory");
+    const uint64_t first = uint64_t{task.split} * steps * depth, stride = uint64_t{task.splits} * steps * depth;
+    auto panel = [&](unsigned stage, unsigned step) {
+        return shared + (stage * stage_panels + step * step_panels) * panel_chunks;
+    };
+    auto load = [&](uint64_t row, unsigned stage, unsigned step) {
+        left.load(input, row + step * depth, panel(stage, step));
+        if (!Tile::diagonal)
+            right.load(input, row + step * depth, panel(stage, step) + panel_chunks);
+        if (step + 1 == steps)
+            asm volatile("cp.async.commit_group;" ::: "memory");
     };
     for (unsigned stage = 0; stage + 1 < stages; stage++)
-        load(stage);
+        for (unsigned step = 0; step < steps; step++)
+            load(first + stage * stride, stage, step);
     Tile tile;
     unsigned stage = 0;
-    for (uint64_t row = uint64_t{task.split} * depth; row < input.rows; row += stride) {
+    for (uint64_t row = first; row < input.rows; row += stride) {
         asm volatile("cp.async.wait_group %0;" ::"n"(stages - 2) : "memory");
         asm volatile("barrier.sync 0;" ::: "memory"); // unlike __syncthreads, warps may meet it in different code
-        tile.add(shared + stage * stage_chunks, 0);
-        load(stage ? stage - 1 : stages - 1);
-        tile.add(shared + stage * stage_chunks, 1);
+#pragma unroll
+        for (unsigned step = 0; step < steps; step++) {
+            tile.add(panel(stage, step), 0);
+            load(row + (stages - 1) * stride, stage ? stage - 1 : stages - 1, step);
+            tile.add(panel(stage, step), 1);
+        }
         stage = stage + 1 == stages ? 0 : stage + 1;
     }
+    asm volatile("cp.async.wait_group 0;" ::: "memory");
     tile.store(partial);
 }
 
-template <typename T, bool aligned> __device__ wide<T> read_rows(const gram_input<T> &input, uint64_t column, uint64_t row) {
+template <typename T, bool aligned>
+__device__ wide<T> read_rows(const gram_input<T> &input, uint64_t column, uint64_t row) {
     const T *from = input.a + column * input.k + row;
-    wide<T> values = {};
+    wide<T> values;
+    // A warp takes only 64 bytes of a column at a time; the hint makes memory deliver whole runs all the same.
+    uint4 bits = {};
     if (aligned && column < input.n && row < input.rows)
-        values = *reinterpret_cast<const wide<T> *>(from);
+        asm("ld.global.nc.L2::256B.v4.u32 {%0,%1,%2,%3}, [%4];"
+            : "=r"(bits.x), "=r"(bits.y), "=r"(bits.z), "=r"(bits.w)
+            : "l"(from));
+    memcpy(&values, &bits, sizeof values);
     for (unsigned e = 0; !aligned && e < wide<T>::count; e++)
         values.at[e] = column < input.n && row + e < input.rows ? from[e] : 0;
     return values;
@@ -189,7 +203,8 @@ template <typename T, bool aligned> __device__ wide<T> read_rows(const gram_inpu
 #endif
 
 template <typename T, bool aligned>
-__global__ void __launch_bounds__(gram_threads, 1) gram_tensor(gram_input<T> input, gram_layout layout, double *partials) {
+__global__ void __launch_bounds__(gram_threads, 1)
+    gram_tensor(gram_input<T> input, gram_layout layout, double *partials) {
 #if __CUDA_ARCH__ >= 900
     extern __shared__ uint4 shared_memory[];
     auto *shared = reinterpret_cast<wide<T> *>(shared_memory);
@@ -211,9 +226,10 @@ __global__ void __launch_bounds__(gram_threads, 1) gram_tensor(gram_input<T> inp
 
 // For n up to 8 * groups: a warp holds all of C, and reads its own rows of A straight into registers.
 template <typename T, bool aligned, unsigned groups>
-__global__ void __launch_bounds__(gram_threads, 8 / groups) gram_narrow(gram_input<T> input, gram_layout, double *partials) {
+__global__ void __launch_bounds__(gram_threads, 8 / groups)
+    gram_narrow(gram_input<T> input, gram_layout, double *partials) {
 #if __CUDA_ARCH__ >= 900
-    constexpr unsigned narrow = 8 * groups, warps = gram_threads / 32, loads = 12 / groups, depth = 4 * wide<T>::count;
+    constexpr unsigned narrow = 8 * groups, warps = gram_threads / 32, loads = 8 / groups, depth = 4 * wide<T>::count;
     __shared__ double tile[narrow * narrow];
     unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
     block_sums sums[groups / 2][groups] = {};
@@ -252,7 +268,9 @@ __global__ void __launch_bounds__(gram_threads, 8 / groups) gram_narrow(gram_inp
 }
 
 template <typename T, bool aligned> auto kernel_for(unsigned tile_side) {
-    return tile_side == 32 ? gram_narrow<T, aligned, 4> : tile_side == 64 ? gram_narrow<T, aligned, 8> : gram_tensor<T, aligned>;
+    return tile_side == 32   ? gram_narrow<T, aligned, 4>
+           : tile_side == 64 ? gram_narrow<T, aligned, 8>
+                             : gram_tensor<T, aligned>;
 }
 
 } // namespace
@@ -270,7 +288,8 @@ template <typename T> bool tensor_prepare(const gs_queue *queue, bool *usable, g
                         CUDA_CALL(cudaFuncSetAttribute, gram_tensor<T, false>, attribute, shared_bytes));
 }
 
-template <typename T> void tensor_launch(cudaStream_t stream, gram_input<T> input, gram_layout layout, double *partials) {
+template <typename T>
+void tensor_launch(cudaStream_t stream, gram_input<T> input, gram_layout layout, double *partials) {
     bool aligned = (input.k | input.rows) % wide<T>::count == 0 && reinterpret_cast<uintptr_t>(input.a) % 16 == 0;
     auto kernel = aligned ? kernel_for<T, true>(layout.side) : kernel_for<T, false>(layout.side);
     kernel<<<layout.blocks(), gram_threads, layout.side == side ? shared_bytes : 0, stream>>>(input, layout, partials);

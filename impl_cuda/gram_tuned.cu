@@ -53,7 +53,8 @@ __global__ void gram_add_partials(const Partial *partials, gram_layout layout, T
     Partial sum = 0;
 #pragma unroll 4
     for (unsigned split = threadIdx.y; split < splits; split += blockDim.y)
-        sum += partials[(uint64_t{first + split * stride} * layout.side + j % layout.side) * layout.side + i % layout.side];
+        sum += partials[(uint64_t{first + split * stride} * layout.side + j % layout.side) * layout.side +
+                        i % layout.side];
     shares[threadIdx.y * blockDim.x + threadIdx.x] = sum;
     __syncthreads();
     if (threadIdx.y || i > j)
@@ -108,8 +109,8 @@ template <typename T, typename Partial> void add_partials(const gs_piece *piece,
     uint64_t n = piece->problem->size[GS_GRAM_N];
     unsigned sharing = layout.diagonal_splits > 32 ? 16 : layout.diagonal_splits > 4 ? 4 : 1;
     dim3 threads(gram_threads / sharing, sharing), grid(static_cast<unsigned>(n), blocks_for(n, threads.x));
-    gram_add_partials<<<grid, threads, 0, piece->queue->stream>>>(
-        static_cast<const Partial *>(piece->scratch), layout, array_of<T>(piece, GS_GRAM_C), n, piece->index > 0);
+    gram_add_partials<<<grid, threads, 0, piece->queue->stream>>>(static_cast<const Partial *>(piece->scratch), layout,
+                                                                  array_of<T>(piece, GS_GRAM_C), n, piece->index > 0);
 }
 
 template <typename T> bool launch(const gs_piece *piece, gs_error *error) {
@@ -123,7 +124,8 @@ template <typename T> bool launch(const gs_piece *piece, gs_error *error) {
         add_partials<T, double>(piece, layout);
     } else {
         auto kernel = layout.side == 32 ? gram_fma<T, 2> : gram_fma<T, 4>;
-        kernel<<<layout.blocks(), gram_threads, 0, piece->queue->stream>>>(input, layout, static_cast<T *>(piece->scratch));
+        kernel<<<layout.blocks(), gram_threads, 0, piece->queue->stream>>>(input, layout,
+                                                                           static_cast<T *>(piece->scratch));
         add_partials<T, T>(piece, layout);
     }
     return launched(error);

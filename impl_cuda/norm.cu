@@ -1,6 +1,6 @@
 // tuned: one launch with 16-byte loads. A thread squares a batch of values plainly; only where that sum is too large or
-// too small to trust does it square them again, scaled, into a separate sum (Blue's method, a batch at a time). The last
-// block to finish adds the blocks' sums in a fixed order. The limit is memory bandwidth.
+// too small to trust does it square them again, scaled, into a separate sum (Blue's method, a batch at a time). The
+// last block to finish adds the blocks' sums in a fixed order. The limit is memory bandwidth.
 #include "queue.cuh"
 
 namespace {
@@ -155,10 +155,9 @@ template <typename T> bool prepare_tuned(gs_queue *queue, const gs_problem *, gs
 template <typename T> bool launch_tuned(const gs_piece *piece, gs_error *error) {
     uint64_t count = piece->end - piece->begin, most = piece->plan->scratch_bytes / sizeof(squares<T>);
     auto blocks = static_cast<unsigned>(gs_min(most, gs_divide_up(count, threads * loads * wide<T>::count)));
-    norm_tuned<<<blocks, threads, 0, piece->queue->stream>>>(array_of<T>(piece, GS_NORM_X) + piece->begin, count,
-                                                             static_cast<squares<T> *>(piece->scratch),
-                                                             piece->queue->counter,
-                                                             array_of<T>(piece, GS_NORM_OUT) + piece->index);
+    norm_tuned<<<blocks, threads, 0, piece->queue->stream>>>(
+        array_of<T>(piece, GS_NORM_X) + piece->begin, count, static_cast<squares<T> *>(piece->scratch),
+        piece->queue->counter, array_of<T>(piece, GS_NORM_OUT) + piece->index);
     return launched(error);
 }
 

@@ -28,7 +28,8 @@ template <typename T> __global__ void particles_naive(particle_arrays<T> all, ui
         all.position[i] = before[i] + all.dt[step] * all.velocity[i];
 }
 
-// A graph's arguments are fixed, so there the step's number comes from `*counted`; each launch leaves the next number in
+// A graph's arguments are fixed, so there the step's number comes from `*counted`; each launch leaves the next number
+// in
 // `*next`, which is the other of two places.
 template <typename T>
 __global__ void particles_tuned(particle_arrays<T> all, uint64_t step, const uint64_t *counted, uint64_t *next) {

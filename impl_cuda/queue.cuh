@@ -66,4 +66,5 @@ template <typename T> struct alignas(16) wide {
 
 extern const gs_kernel gram_kernels[], gram_tuned_kernels[], altsum_kernels[], multiply_kernels[], norm_kernels[],
     particles_kernels[], copy_kernels[];
-extern const gs_kernel altsum_native_kernels[], altsum_ptx_kernels[], altsum_debug_kernels[], altsum_debug_ptx_kernels[];
+extern const gs_kernel altsum_native_kernels[], altsum_ptx_kernels[], altsum_debug_kernels[],
+    altsum_debug_ptx_kernels[];

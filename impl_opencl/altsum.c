@@ -8,19 +8,19 @@ static bool prepare_naive(gs_queue *queue, const gs_problem *problem, gs_plan *p
     const char *options = strcmp(problem->variant, "naive") == 0 ? NULL : "-cl-opt-disable";
     (void)snprintf(plan->build, sizeof plan->build, "%s", options ? options : "default options");
     plan->granule = queue->device->about.resident_threads;
-    return opencl_kernel(queue,
-                         (kernel_request){altsum_source, "altsum_naive", problem->precision, queue->device->group, options},
-                         &plan->handle[0], error);
+    return opencl_kernel(
+        queue, (kernel_request){altsum_source, "altsum_naive", problem->precision, queue->device->group, options},
+        &plan->handle[0], error);
 }
 
 static bool launch_naive(const gs_piece *piece, gs_error *error) {
-    return opencl_launch(piece->queue, piece->plan->handle[0],
-                         in_a_row(piece->end - piece->begin, piece->queue->device->group),
-                         ARGUMENTS(BUFFER(piece->array[GS_ALTSUM_VALUES]), BUFFER(piece->array[GS_ALTSUM_MASK]),
-                                   BUFFER(piece->array[GS_ALTSUM_ENTRY]), BUFFER(piece->array[GS_ALTSUM_EXIT]),
-                                   BUFFER(piece->array[GS_ALTSUM_OUT]), NUMBER(piece->problem->size[GS_ALTSUM_ROWS]),
-                                   NUMBER(piece->problem->size[GS_ALTSUM_WIDTH]), NUMBER(piece->begin), NUMBER(piece->end)),
-                         error);
+    return opencl_launch(
+        piece->queue, piece->plan->handle[0], in_a_row(piece->end - piece->begin, piece->queue->device->group),
+        ARGUMENTS(BUFFER(piece->array[GS_ALTSUM_VALUES]), BUFFER(piece->array[GS_ALTSUM_MASK]),
+                  BUFFER(piece->array[GS_ALTSUM_ENTRY]), BUFFER(piece->array[GS_ALTSUM_EXIT]),
+                  BUFFER(piece->array[GS_ALTSUM_OUT]), NUMBER(piece->problem->size[GS_ALTSUM_ROWS]),
+                  NUMBER(piece->problem->size[GS_ALTSUM_WIDTH]), NUMBER(piece->begin), NUMBER(piece->end)),
+        error);
 }
 
 static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
@@ -28,8 +28,9 @@ static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *p
     plan->state[GROUP] = gs_min(128, queue->device->group);
     plan->state[PER_ITEM] = problem->size[GS_ALTSUM_ITEMS] >= 2 * resident ? MOST_PER_ITEM : 1;
     plan->granule = resident * plan->state[PER_ITEM];
-    plan->scratch_bytes = gs_divide_up(problem->size[GS_ALTSUM_ROWS], WORD_ROWS) *
-                          (WORD_ROWS * gs_element_bytes(problem->precision) + problem->size[GS_ALTSUM_WIDTH] * sizeof(cl_uint));
+    plan->scratch_bytes =
+        gs_divide_up(problem->size[GS_ALTSUM_ROWS], WORD_ROWS) *
+        (WORD_ROWS * gs_element_bytes(problem->precision) + problem->size[GS_ALTSUM_WIDTH] * sizeof(cl_uint));
     char options[32];
     (void)snprintf(options, sizeof options, "-DPER_ITEM=%d", (int)plan->state[PER_ITEM]);
     kernel_request request = {altsum_source, "altsum_pack", problem->precision, plan->state[GROUP], options};

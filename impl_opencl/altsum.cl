@@ -1,7 +1,7 @@
-// tuned: a first kernel packs 32 rows of each mask column into a word. A prefix scan over an item's entry and exit words
-// then gives the rows on which it opens or closes. With t = open ? -sum : sum, both events are t = v - t: one conditional
-// subtraction a row, with the bits of the plain loop. The limit is one subtraction a step.
-// The host defines PER_ITEM, the items that a work-item carries.
+// tuned: a first kernel packs 32 rows of each mask column into a word. A prefix scan over an item's entry and exit
+// words then gives the rows on which it opens or closes. With t = open ? -sum : sum, both events are t = v - t: one
+// conditional subtraction a row, with the bits of the plain loop. The limit is one subtraction a step. The host defines
+// PER_ITEM, the items that a work-item carries.
 
 #ifndef PER_ITEM
 
@@ -30,7 +30,8 @@ kernel void altsum_naive(global const real *values, global const uchar *mask, gl
 #else
 
 // The scratch holds the values, padded to whole words, and then the packed mask.
-kernel void altsum_pack(global const real *values, global const uchar *mask, global real *scratch, ulong rows, ulong width) {
+kernel void altsum_pack(global const real *values, global const uchar *mask, global real *scratch, ulong rows,
+                        ulong width) {
     ulong at = item_along(0), words = (rows + 31) / 32;
     if (at < words * 32)
         scratch[at] = at < rows ? values[at] : 0;

@@ -74,7 +74,8 @@ static bool allocate(gs_queue *queue, uint64_t bytes, void *mirror, gs_buffer *b
 static bool upload(gs_queue *queue, const gs_buffer *buffer, uint64_t offset, const void *host, uint64_t bytes,
                    gs_error *error) {
     /* A blocking write may return once the host's memory is free again, which is before the data has arrived. */
-    return CL_CALL(clEnqueueWriteBuffer, queue->commands, buffer->whole, CL_FALSE, offset, bytes, host, 0, NULL, NULL) &&
+    return CL_CALL(clEnqueueWriteBuffer, queue->commands, buffer->whole, CL_FALSE, offset, bytes, host, 0, NULL,
+                   NULL) &&
            wait_queue(queue, error);
 }
 
@@ -84,7 +85,8 @@ static bool download(gs_queue *queue, const gs_buffer *buffer, uint64_t offset, 
 }
 
 static bool clock_kernel(gs_queue *queue, const char *name, void **kernel, gs_error *error) {
-    return opencl_kernel(queue, (kernel_request){clock_source, name, GS_F32, queue->device->group, NULL}, kernel, error);
+    return opencl_kernel(queue, (kernel_request){clock_source, name, GS_F32, queue->device->group, NULL}, kernel,
+                         error);
 }
 
 static bool evict(gs_queue *queue, const gs_buffer *buffer, uint64_t bytes, gs_error *error) {

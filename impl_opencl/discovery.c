@@ -115,7 +115,8 @@ static bool make_context(uint32_t index, gs_error *error) {
     if (index >= count)
         return gs_fail(error, GS_CAUSE_NO_DEVICE, "clGetDeviceIDs", 0, "the device is no longer listed");
     in_use.id = devices[index];
-    if (!opencl_describe(index, &in_use.about, error) || !QUERY(in_use.id, CL_DEVICE_LOCAL_MEM_SIZE, in_use.local_bytes))
+    if (!opencl_describe(index, &in_use.about, error) ||
+        !QUERY(in_use.id, CL_DEVICE_LOCAL_MEM_SIZE, in_use.local_bytes))
         return false;
     for (in_use.group = 256; in_use.group > in_use.about.largest_group;)
         in_use.group /= 2;

@@ -4,7 +4,8 @@ enum { GROUP, PAIRS, SPLITS }; /* positions in the plan's state */
 enum { TILES_KERNEL, ADD_KERNEL };
 
 static bool prepare_naive(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
-    return opencl_kernel(queue, (kernel_request){gram_source, "gram_naive", problem->precision, queue->device->group, NULL},
+    return opencl_kernel(queue,
+                         (kernel_request){gram_source, "gram_naive", problem->precision, queue->device->group, NULL},
                          &plan->handle[0], error);
 }
 
@@ -48,7 +49,8 @@ static bool launch_tuned(const gs_piece *piece, gs_error *error) {
                                    NUMBER(piece->problem->size[GS_GRAM_K]), NUMBER(piece->begin), NUMBER(piece->end),
                                    NUMBER(pairs), NUMBER(splits)),
                          error) &&
-           opencl_launch(piece->queue, plan->handle[ADD_KERNEL], in_a_row(n * n, gs_min(64, piece->queue->device->group)),
+           opencl_launch(piece->queue, plan->handle[ADD_KERNEL],
+                         in_a_row(n * n, gs_min(64, piece->queue->device->group)),
                          ARGUMENTS(BUFFER(piece->scratch), BUFFER(piece->array[GS_GRAM_C]), NUMBER(n), NUMBER(pairs),
                                    NUMBER(splits), NUMBER(piece->index)),
                          error);

@@ -30,8 +30,9 @@ uint2 tile_of(uint pair) {
 #if ACROSS > 1
 
 // For GPUs: a group stages DEPTH rows of its columns in local memory, and splits take such stages in turn.
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-gram_tiles(global const real *a, global real *partials, ulong n, ulong k, ulong begin, ulong end, ulong pairs, ulong splits) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gram_tiles(global const real *a, global real *partials,
+                                                                          ulong n, ulong k, ulong begin, ulong end,
+                                                                          ulong pairs, ulong splits) {
     local real left[DEPTH][SIDE + 1], right[DEPTH][SIDE + 1];
     uint2 tile = tile_of(get_group_id(0) % pairs);
     uint id = get_local_id(0), x = id % ACROSS, y = id / ACROSS;
@@ -78,7 +79,8 @@ typedef float8 lanes;
 #define SPAN 512
 
 // 4 x 2 dot products over rows [begin, end), with vectors along k. Columns past n repeat the last, and are never used.
-void add_block(global const real *a, global real *partial, ulong n, ulong k, ulong low, ulong high, ulong begin, ulong end) {
+void add_block(global const real *a, global real *partial, ulong n, ulong k, ulong low, ulong high, ulong begin,
+               ulong end) {
     global const real *left[4], *right[2];
 #pragma unroll
     for (uint i = 0; i < 4; i++) {
@@ -101,8 +103,8 @@ void add_block(global const real *a, global real *partial, ulong n, ulong k, ulo
 }
 
 // For CPUs: one work-item takes a whole tile, a span of rows at a time so that its columns stay in the cache.
-kernel void gram_tiles(global const real *a, global real *partials, ulong n, ulong k, ulong begin, ulong end, ulong pairs,
-                       ulong splits) {
+kernel void gram_tiles(global const real *a, global real *partials, ulong n, ulong k, ulong begin, ulong end,
+                       ulong pairs, ulong splits) {
     uint2 tile = tile_of(get_group_id(0) % pairs);
     ulong low = (ulong)tile.x * SIDE, high = (ulong)tile.y * SIDE;
     global real *partial = partials + (ulong)get_group_id(0) * SIDE * SIDE;
@@ -116,7 +118,8 @@ kernel void gram_tiles(global const real *a, global real *partials, ulong n, ulo
 
 #endif
 
-kernel void gram_add_partials(global const real *partials, global real *c, ulong n, ulong pairs, ulong splits, ulong add) {
+kernel void gram_add_partials(global const real *partials, global real *c, ulong n, ulong pairs, ulong splits,
+                              ulong add) {
     ulong at = item_along(0), i = at % n, j = at / n;
     if (i > j || j >= n)
         return;

@@ -36,8 +36,8 @@ static bool launch_gemm(const gs_piece *piece, gs_error *error) {
 
 static bool launch_had(const gs_piece *piece, gs_error *error) {
     size_t at = piece->begin;
-    return BLAS_CALL(piece, had, piece->end - at, 1, piece->array[GS_MULTIPLY_A], at, 1, piece->array[GS_MULTIPLY_B], at,
-                     1, 0, piece->array[GS_MULTIPLY_C], at, 1);
+    return BLAS_CALL(piece, had, piece->end - at, 1, piece->array[GS_MULTIPLY_A], at, 1, piece->array[GS_MULTIPLY_B],
+                     at, 1, 0, piece->array[GS_MULTIPLY_C], at, 1);
 }
 
 static bool launch_nrm2(const gs_piece *piece, gs_error *error) {
@@ -93,15 +93,12 @@ static bool prepare(gs_queue *queue, const gs_problem *problem, gs_plan *plan, g
 
 static bool launch_copy(const gs_piece *piece, gs_error *error) {
     uint64_t element = gs_element_bytes(piece->problem->precision), at = piece->begin * element;
-    return CL_CALL(clEnqueueCopyBuffer, piece->queue->commands, piece->array[GS_COPY_FROM], piece->array[GS_COPY_TO], at,
-                   at, piece->end * element - at, 0, NULL, NULL);
+    return CL_CALL(clEnqueueCopyBuffer, piece->queue->commands, piece->array[GS_COPY_FROM], piece->array[GS_COPY_TO],
+                   at, at, piece->end * element - at, 0, NULL, NULL);
 }
 
 const gs_kernel library_kernels[] = {
-    {"gram", "library", prepare, launch_syrk},
-    {"gram", "gemm", prepare, launch_gemm},
-    {"multiply", "library", prepare, launch_had},
-    {"norm", "library", prepare, launch_nrm2},
-    {"copy", "library", NULL, launch_copy},
-    {0},
+    {"gram", "library", prepare, launch_syrk},    {"gram", "gemm", prepare, launch_gemm},
+    {"multiply", "library", prepare, launch_had}, {"norm", "library", prepare, launch_nrm2},
+    {"copy", "library", NULL, launch_copy},       {0},
 };

@@ -1,4 +1,5 @@
-kernel void multiply_naive(global const real *a, global const real *b, global real *c, ulong begin, ulong end, ulong width) {
+kernel void multiply_naive(global const real *a, global const real *b, global real *c, ulong begin, ulong end,
+                           ulong width) {
     ulong x = item_along(0), i = begin + item_along(1) * width + x;
     if (x < width && i < end)
         c[i] = a[i] * b[i];

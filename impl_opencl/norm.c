@@ -5,7 +5,8 @@ enum { SQUARES_KERNEL, ROOT_KERNEL };
 enum { BATCH_BYTES = 64 };
 
 static bool prepare_naive(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
-    return opencl_kernel(queue, (kernel_request){norm_source, "norm_naive", problem->precision, queue->device->group, NULL},
+    return opencl_kernel(queue,
+                         (kernel_request){norm_source, "norm_naive", problem->precision, queue->device->group, NULL},
                          &plan->handle[0], error);
 }
 
@@ -33,7 +34,8 @@ static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *p
 
 static bool launch_tuned(const gs_piece *piece, gs_error *error) {
     const gs_plan *plan = piece->plan;
-    uint64_t bytes = (piece->end - piece->begin) * gs_element_bytes(piece->problem->precision), group = plan->state[GROUP];
+    uint64_t bytes = (piece->end - piece->begin) * gs_element_bytes(piece->problem->precision),
+             group = plan->state[GROUP];
     uint64_t groups = gs_min(plan->state[MOST_GROUPS], gs_divide_up(bytes, gs_max(group, 256) * BATCH_BYTES));
     return opencl_launch(piece->queue, plan->handle[SQUARES_KERNEL], in_a_row(groups * group, group),
                          ARGUMENTS(BUFFER(piece->array[GS_NORM_X]), BUFFER(piece->scratch), NUMBER(piece->begin),

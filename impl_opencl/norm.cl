@@ -68,8 +68,8 @@ real4 add_across_group(real4 sums, local real4 *shares) {
     return shares[id];
 }
 
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void norm_squares(global const real *restrict x,
-                                                                            global real4 *partials, ulong begin, ulong end) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+norm_squares(global const real *restrict x, global real4 *partials, ulong begin, ulong end) {
     local real4 shares[GROUP];
     const ulong per_group = GROUP * LOADS * WIDE;
     uint id = get_local_id(0);
@@ -100,8 +100,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void norm_squares(glob
         partials[get_group_id(0)] = sums;
 }
 
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void norm_root(global const real4 *partials, global real *norms,
-                                                                         ulong count, ulong piece) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void norm_root(global const real4 *partials,
+                                                                         global real *norms, ulong count, ulong piece) {
     local real4 shares[GROUP];
     real4 sums = 0;
     for (ulong i = get_local_id(0); i < count; i += GROUP)

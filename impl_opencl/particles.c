@@ -1,4 +1,5 @@
-/* tuned: still one launch a step, but queued without waiting. The limit is the rate at which the driver takes launches. */
+/* tuned: still one launch a step, but queued without waiting. The limit is the rate at which the driver takes launches.
+ */
 #include "queue.h"
 
 /* A driver keeps every queued launch in memory, so even tuned waits now and then. */
@@ -21,9 +22,9 @@ static bool launch(const gs_piece *piece, gs_error *error) {
     uint64_t items = tuned ? gs_divide_up(3 * n * gs_element_bytes(piece->problem->precision), 16) : n;
     for (uint64_t step = piece->begin; step < piece->end; step++) {
         if (!opencl_launch(piece->queue, piece->plan->handle[0], in_a_row(items, piece->queue->device->group),
-                           ARGUMENTS(BUFFER(piece->array[GS_PARTICLES_START]), BUFFER(piece->array[GS_PARTICLES_VELOCITY]),
-                                     BUFFER(piece->array[GS_PARTICLES_DT]), BUFFER(piece->array[GS_PARTICLES_POSITION]),
-                                     NUMBER(n), NUMBER(step)),
+                           ARGUMENTS(BUFFER(piece->array[GS_PARTICLES_START]),
+                                     BUFFER(piece->array[GS_PARTICLES_VELOCITY]), BUFFER(piece->array[GS_PARTICLES_DT]),
+                                     BUFFER(piece->array[GS_PARTICLES_POSITION]), NUMBER(n), NUMBER(step)),
                            error))
             return false;
         if ((!tuned || (step + 1) % LONGEST_QUEUE == 0) && !CL_CALL(clFinish, piece->queue->commands))

@@ -27,7 +27,8 @@ static bool report_log(const opencl_device *device, cl_program program, cl_int c
 static bool build(const opencl_device *device, const char *source, const char *options, cl_program *built,
                   gs_error *error) {
     cl_int code = CL_SUCCESS;
-    cl_program program = clCreateProgramWithSource(device->context, 2, (const char *[]){common_source, source}, NULL, &code);
+    cl_program program =
+        clCreateProgramWithSource(device->context, 2, (const char *[]){common_source, source}, NULL, &code);
     if (!opencl_check(code, "clCreateProgramWithSource", error))
         return false;
     code = clBuildProgram(program, 1, &device->id, options, NULL, NULL);

@@ -1,6 +1,6 @@
 /* Containers often hold NVIDIA's OpenCL driver without a file in /etc/OpenCL/vendors, or name it only in
- * OCL_ICD_FILENAMES, which the distributions' loader ignores. Every loader honours a folder named by OCL_ICD_VENDORS, and
- * reads it on the first call, so a short-lived folder that lists all of them is enough. */
+ * OCL_ICD_FILENAMES, which the distributions' loader ignores. Every loader honours a folder named by OCL_ICD_VENDORS,
+ * and reads it on the first call, so a short-lived folder that lists all of them is enough. */
 #include "vendors.h"
 
 #include <glob.h>

@@ -92,7 +92,8 @@ void interrupt_catch(void) {
     struct sigaction action = {.sa_handler = note_stop, .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         struct sigaction before;
-        bool under_nohup = numbers[i] == SIGHUP && sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler == SIG_IGN;
+        bool under_nohup =
+            numbers[i] == SIGHUP && sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler == SIG_IGN;
         if (!under_nohup)
             sigaction(numbers[i], &action, NULL);
     }

@@ -9,8 +9,8 @@
 enum { PILOT_ROWS = 2000, PILOT_CPU_ITEMS_A_THREAD = 64 };
 static const double cpu_share = 0.05; /* of the time */
 
-const char *const arm_names[] = {"cuda-debug-ptx", "cuda-debug", "cuda-ptx",           "cuda",
-                                 "cuda-control",   "opencl",     "opencl-unoptimised", "cpu", NULL};
+const char *const arm_names[] = {"cuda-debug-ptx", "cuda-debug",         "cuda-ptx", "cuda", "cuda-control",
+                                 "opencl",         "opencl-unoptimised", "cpu",      NULL};
 static const char *const variants[] = {"naive-debug-ptx", "naive-debug", "naive-ptx",         "naive",
                                        "naive",           "naive",       "naive-unoptimised", "naive"};
 static const uint64_t row_counts[ROW_COUNTS] = {10000, 50000};
@@ -53,7 +53,8 @@ static holding hold_arm(experiment *trial, data_set *set, size_t kind, arm which
     bench_case one = case_for(trial, kind, set->rows, which);
     set->arms[which].present = true;
     set->arms[which].result = target_record(on, &one);
-    json_t *reply = target_ask(on, target_request("hold", &one, &on->settings), &on->settings, &set->arms[which].result);
+    json_t *reply =
+        target_ask(on, target_request("hold", &one, &on->settings), &on->settings, &set->arms[which].result);
     const char *build = json_text_at(reply, "build");
     FORMAT(set->arms[which].build.text, "%s", build[0] ? build : on->found->device.build);
     holding held = {on->link.pid, json_integer_value(json_object_get(reply, "slot"))};

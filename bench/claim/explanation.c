@@ -13,9 +13,11 @@ static void explain_missing(const experiment *trial, char *text, size_t size) {
     const json_t *unavailable = trial->run->inventory.unavailable;
     text_format(text, size, "The claim cannot be tested here, since no card has both CUDA and OpenCL.");
     if (!trial->cuda)
-        text_append(text, size, " CUDA is missing%s%s", json_text_at(unavailable, "cuda")[0] ? ": " : ".", json_text_at(unavailable, "cuda"));
+        text_append(text, size, " CUDA is missing%s%s", json_text_at(unavailable, "cuda")[0] ? ": " : ".",
+                    json_text_at(unavailable, "cuda"));
     if (!trial->opencl)
-        text_append(text, size, " OpenCL is missing%s%s", json_text_at(unavailable, "opencl")[0] ? ": " : ".", json_text_at(unavailable, "opencl"));
+        text_append(text, size, " OpenCL is missing%s%s", json_text_at(unavailable, "opencl")[0] ? ": " : ".",
+                    json_text_at(unavailable, "opencl"));
     else if (trial->opencl->found->device.kind == GS_DEVICE_CPU)
         text_append(text, size, " OpenCL runs only on the CPU.");
     text_append(text, size, " The arms that exist were run and checked.");
@@ -50,7 +52,10 @@ static void name_exceptions(const experiment *trial, char *text, size_t size) {
             any = true;
         }
     }
-    text_append(text, size, any ? "." : trial->sets[DATA_SETS - 1].done ? " Every data set gives the same verdict." : "");
+    text_append(text, size,
+                any                               ? "."
+                : trial->sets[DATA_SETS - 1].done ? " Every data set gives the same verdict."
+                                                  : "");
 }
 
 void experiment_explain(const experiment *trial, char *text, size_t size) {
@@ -64,15 +69,18 @@ void experiment_explain(const experiment *trial, char *text, size_t size) {
         text_format(text, size, "There is no verdict, since the run was interrupted.");
         return;
     }
-    text_format(text, size,
-                "%s On %s, at %s and %s rows, native release CUDA takes %s times OpenCL's time, and the reported build (debug, "
-                "as old PTX) %s times. Debug mode alone multiplies CUDA's time by %s, and old PTX alone by %s. The later claim "
-                "that CUDA is 1.32 times ahead is %s: OpenCL takes %s times CUDA's time.",
-                opening(samples), trial->cuda->found->device.name, set->name, label_count(set->rows).text,
-                ratio_words(samples, ARM_CUDA, ARM_OPENCL).text, ratio_words(samples, ARM_DEBUG_PTX, ARM_OPENCL).text,
-                ratio_words(samples, ARM_DEBUG, ARM_CUDA).text, ratio_words(samples, ARM_PTX, ARM_CUDA).text,
-                verdict_names[second_verdict(samples)], ratio_words(samples, ARM_OPENCL, ARM_CUDA).text);
+    text_format(
+        text, size,
+        "%s On %s, at %s and %s rows, native release CUDA takes %s times OpenCL's time, and the reported build (debug, "
+        "as old PTX) %s times. Debug mode alone multiplies CUDA's time by %s, and old PTX alone by %s. The later claim "
+        "that CUDA is 1.32 times ahead is %s: OpenCL takes %s times CUDA's time.",
+        opening(samples), trial->cuda->found->device.name, set->name, label_count(set->rows).text,
+        ratio_words(samples, ARM_CUDA, ARM_OPENCL).text, ratio_words(samples, ARM_DEBUG_PTX, ARM_OPENCL).text,
+        ratio_words(samples, ARM_DEBUG, ARM_CUDA).text, ratio_words(samples, ARM_PTX, ARM_CUDA).text,
+        verdict_names[second_verdict(samples)], ratio_words(samples, ARM_OPENCL, ARM_CUDA).text);
     name_exceptions(trial, text, size);
-    text_append(text, size, " Each GPU arm ran %s items%s in %zu rounds, and its output was checked in each.", label_count(trial->items).text,
-                trial->items < REPORTED_ITEMS ? " (scaled down from the reported 10,245,456 to fit the time)" : "", trial->rounds);
+    text_append(text, size, " Each GPU arm ran %s items%s in %zu rounds, and its output was checked in each.",
+                label_count(trial->items).text,
+                trial->items < REPORTED_ITEMS ? " (scaled down from the reported 10,245,456 to fit the time)" : "",
+                trial->rounds);
 }

@@ -24,10 +24,11 @@ static void set_watchdog_rows(json_t *object, const experiment *trial, const dat
 
 static json_t *arm_to_json(const experiment *trial, const data_set *set, arm which) {
     const record *result = &set->arms[which].result;
-    json_t *object = json_pack("{ss so ss sI so sf so}", "name", arm_names[which], "build", json_of_text(set->arms[which].build.text),
-                               "status", status_names[result->status], "items", (json_int_t)result->of.size[GS_ALTSUM_ITEMS],
-                               "median_s", result->status == STATUS_OK ? json_real(result->time.median_s) : json_null(), "compile_s",
-                               result->time.compile_s, "marks", json_string(record_marks(result).text));
+    json_t *object = json_pack("{ss so ss sI so sf so}", "name", arm_names[which], "build",
+                               json_of_text(set->arms[which].build.text), "status", status_names[result->status],
+                               "items", (json_int_t)result->of.size[GS_ALTSUM_ITEMS], "median_s",
+                               result->status == STATUS_OK ? json_real(result->time.median_s) : json_null(),
+                               "compile_s", result->time.compile_s, "marks", json_string(record_marks(result).text));
     if (which != ARM_CPU) {
         set_ratio(object, "over_cpu", &set->samples, ARM_CPU, which);
         set_ratio(object, "over_opencl", &set->samples, which, ARM_OPENCL);
@@ -49,7 +50,9 @@ static json_t *ratios_to_json(const experiment *trial, size_t which) {
     }
     size_t rounds = gs_min(samples->rounds[ARM_CUDA], reported->rounds[ARM_CUDA]);
     if (samples != reported && rounds > 1)
-        json_object_set_new(ratios, "data", interval_to_json(paired_ratio(samples->item_s[ARM_CUDA], reported->item_s[ARM_CUDA], rounds)));
+        json_object_set_new(
+            ratios, "data",
+            interval_to_json(paired_ratio(samples->item_s[ARM_CUDA], reported->item_s[ARM_CUDA], rounds)));
     return ratios;
 }
 
@@ -59,9 +62,10 @@ static json_t *set_to_json(const experiment *trial, size_t which) {
     for (arm one = 0; one < ARM_COUNT; one++)
         if (set->arms[one].present)
             json_array_append_new(arms, arm_to_json(trial, set, one));
-    return json_pack("{ss sI sb ss ss so so}", "name", set->name, "rows", (json_int_t)set->rows, "decides", which == DECIDING_SET,
-                     "verdict", verdict_names[first_verdict(&set->samples)], "second_verdict",
-                     verdict_names[second_verdict(&set->samples)], "ratios", ratios_to_json(trial, which), "arms", arms);
+    return json_pack("{ss sI sb ss ss so so}", "name", set->name, "rows", (json_int_t)set->rows, "decides",
+                     which == DECIDING_SET, "verdict", verdict_names[first_verdict(&set->samples)], "second_verdict",
+                     verdict_names[second_verdict(&set->samples)], "ratios", ratios_to_json(trial, which), "arms",
+                     arms);
 }
 
 json_t *experiment_to_json(const experiment *trial) {
@@ -73,8 +77,9 @@ json_t *experiment_to_json(const experiment *trial) {
     char explanation[3000];
     experiment_explain(trial, explanation, sizeof explanation);
     const target *card = trial->cuda ? trial->cuda : trial->opencl ? trial->opencl : trial->cpu;
-    return json_pack("{si ss ss so so sI sI si so sO}", "format", RESULT_FORMAT, "verdict", verdict_names[first_verdict(&deciding)],
-                     "second_verdict", verdict_names[second_verdict(&deciding)], "explanation", json_of_text(explanation), "device",
-                     json_of_text(card ? card->found->device.name : ""), "items", (json_int_t)trial->items, "cpu_items",
-                     (json_int_t)trial->cpu_items, "rounds", (int)trial->rounds, "data_sets", sets, "wider", trial->wider);
+    return json_pack(
+        "{si ss ss so so sI sI si so sO}", "format", RESULT_FORMAT, "verdict", verdict_names[first_verdict(&deciding)],
+        "second_verdict", verdict_names[second_verdict(&deciding)], "explanation", json_of_text(explanation), "device",
+        json_of_text(card ? card->found->device.name : ""), "items", (json_int_t)trial->items, "cpu_items",
+        (json_int_t)trial->cpu_items, "rounds", (int)trial->rounds, "data_sets", sets, "wider", trial->wider);
 }

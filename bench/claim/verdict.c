@@ -6,7 +6,8 @@ static const double claimed_lead = 1.5;
 static const double second_lead = 1.25; /* 1.32 is one measurement; this allows it 5% */
 static const double control_tolerance = 0.03;
 
-const char *const verdict_names[] = {"reproduced", "debug-build-only", "not-reproduced", "inconclusive", "not-testable", NULL};
+const char *const verdict_names[] = {"reproduced",   "debug-build-only", "not-reproduced",
+                                     "inconclusive", "not-testable",     NULL};
 
 bool arm_ratio(const arm_samples *samples, arm over, arm under, interval *ratio) {
     size_t rounds = samples->rounds[over] < samples->rounds[under] ? samples->rounds[over] : samples->rounds[under];

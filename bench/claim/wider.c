@@ -8,8 +8,9 @@ static const struct {
     gs_precision precision;
     uint64_t size[3]; /* 0 keeps the default */
 } sizes[] = {
-    {&gram_workload, GS_F64, {500, 20000}},   {&altsum_workload, GS_F64, {1000000, 5000}}, {&multiply_workload, GS_F32, {1U << 26}},
-    {&norm_workload, GS_F32, {1U << 26}},     {&particles_workload, GS_F32, {10000, 2000}},
+    {&gram_workload, GS_F64, {500, 20000}},       {&altsum_workload, GS_F64, {1000000, 5000}},
+    {&multiply_workload, GS_F32, {1U << 26}},     {&norm_workload, GS_F32, {1U << 26}},
+    {&particles_workload, GS_F32, {10000, 2000}},
 };
 
 enum { LATENCY_STEPS = 2000 };
@@ -30,12 +31,14 @@ static json_t *seconds_if_ok(const record *result, double seconds) {
     return result->status == STATUS_OK && seconds > 0 ? json_real(seconds) : json_null();
 }
 
-static void add_row(experiment *trial, const char *comparison, const char *what, const record pair[2], double cuda_s, double opencl_s) {
+static void add_row(experiment *trial, const char *comparison, const char *what, const record pair[2], double cuda_s,
+                    double opencl_s) {
     record both = {.marks = pair[0].marks | pair[1].marks};
     json_array_append_new(trial->wider,
-                          json_pack("{sssssososs ss ss}", "comparison", comparison, "case", what, "cuda_s", seconds_if_ok(&pair[0], cuda_s),
-                                    "opencl_s", seconds_if_ok(&pair[1], opencl_s), "cuda_status", status_names[pair[0].status],
-                                    "opencl_status", status_names[pair[1].status], "marks", record_marks(&both).text));
+                          json_pack("{sssssososs ss ss}", "comparison", comparison, "case", what, "cuda_s",
+                                    seconds_if_ok(&pair[0], cuda_s), "opencl_s", seconds_if_ok(&pair[1], opencl_s),
+                                    "cuda_status", status_names[pair[0].status], "opencl_status",
+                                    status_names[pair[1].status], "marks", record_marks(&both).text));
 }
 
 static bench_case case_at(const experiment *trial, size_t which, const char *variant) {
@@ -60,7 +63,8 @@ bool experiment_widen(experiment *trial, failure *why) {
             bench_case one = case_at(trial, which, variants[variant]);
             if (!measure_pair(trial, &one, pair, why))
                 return interrupted();
-            add_row(trial, comparisons[variant], case_label(&one).text, pair, pair[0].time.median_s, pair[1].time.median_s);
+            add_row(trial, comparisons[variant], case_label(&one).text, pair, pair[0].time.median_s,
+                    pair[1].time.median_s);
             if (one.workload == &multiply_workload)
                 memcpy(moved, pair, sizeof moved);
         }
@@ -72,8 +76,9 @@ bool experiment_widen(experiment *trial, failure *why) {
     add_row(trial, "launch latency", "one launch and its wait", pair, pair[0].time.median_s / LATENCY_STEPS,
             pair[1].time.median_s / LATENCY_STEPS);
     bool pinned = moved[0].time.pinned && moved[1].time.pinned;
-    add_row(trial, "transfer", pinned ? "upload of 512 MiB, pinned" : "upload of 512 MiB", moved, moved[0].time.upload_s, moved[1].time.upload_s);
-    add_row(trial, "transfer", pinned ? "download of 256 MiB, pinned" : "download of 256 MiB", moved, moved[0].time.download_s,
-            moved[1].time.download_s);
+    add_row(trial, "transfer", pinned ? "upload of 512 MiB, pinned" : "upload of 512 MiB", moved,
+            moved[0].time.upload_s, moved[1].time.upload_s);
+    add_row(trial, "transfer", pinned ? "download of 256 MiB, pinned" : "download of 256 MiB", moved,
+            moved[0].time.download_s, moved[1].time.download_s);
     return true;
 }

@@ -8,7 +8,8 @@ static const double testable_budget_s = 150, untestable_budget_s = 20;
 enum { TESTABLE_ROUNDS = 8, UNTESTABLE_ROUNDS = 3 };
 
 static bool are_one_card(const found_device *cuda, const found_device *opencl) {
-    return text_equal(cuda->backend, "cuda") && text_equal(opencl->backend, "opencl") && cuda->hardware == opencl->hardware;
+    return text_equal(cuda->backend, "cuda") && text_equal(opencl->backend, "opencl") &&
+           cuda->hardware == opencl->hardware;
 }
 
 /* Unless the user names one, the first card that has both. */
@@ -48,7 +49,9 @@ static bool test_claim(campaign *run, failure *why) {
         trial->opencl = NULL;
     trial->rounds = trial->testable ? TESTABLE_ROUNDS : UNTESTABLE_ROUNDS;
     trial->wider = json_array();
-    double budget_s = run->given->budget_s > 0 ? run->given->budget_s : trial->testable ? testable_budget_s : untestable_budget_s;
+    double budget_s = run->given->budget_s > 0 ? run->given->budget_s
+                      : trial->testable        ? testable_budget_s
+                                               : untestable_budget_s;
     /* The wider table goes first, so that the arms get whatever time it leaves. */
     bool went_well = (!trial->testable || experiment_widen(trial, why)) && experiment_run(trial, budget_s, why);
     json_t *outcome = experiment_to_json(trial);

@@ -21,7 +21,8 @@ static void print_device(document *page, const found_device *one) {
         APPEND(line, "; groups of up to %s", label_count(device->largest_group).text);
     if (device->largest_grid_y)
         APPEND(line, "; grid y up to %s", label_count(device->largest_grid_y).text);
-    APPEND(line, "; watchdog %s%s", watchdog_names[device->watchdog], device->watchdog == GS_WATCHDOG_UNKNOWN ? " (assumed)" : "");
+    APPEND(line, "; watchdog %s%s", watchdog_names[device->watchdog],
+           device->watchdog == GS_WATCHDOG_UNKNOWN ? " (assumed)" : "");
     document_item(page, "%s%s%s; %s", line, device->driver[0] ? "; " : "", device->driver, device->libraries);
     if (device->warning[0])
         document_item(page, "Warning: %s", device->warning);
@@ -37,7 +38,8 @@ static void print_text(const inventory *all) {
         print_device(&page, one);
     }
     for (void *at = json_object_iter(all->unavailable); at; at = json_object_iter_next(all->unavailable, at))
-        document_paragraph(&page, "%s is unavailable: %s", json_object_iter_key(at), json_string_value(json_object_iter_value(at)));
+        document_paragraph(&page, "%s is unavailable: %s", json_object_iter_key(at),
+                           json_string_value(json_object_iter_value(at)));
     for (size_t i = 0; i < json_array_size(all->notes); i++)
         document_paragraph(&page, "%s", json_string_value(json_array_get(all->notes, i)));
 }

@@ -29,7 +29,8 @@ static bool read_request(options *single, request *asked, failure *why) {
             return false;
         asked->given_axes |= 1U << position;
         if (values && strchr(values, ','))
-            return FAIL(why, "--axis %s: limits takes one value for each axis, and one range, without commas", assignment);
+            return FAIL(why, "--axis %s: limits takes one value for each axis, and one range, without commas",
+                        assignment);
         if (!values || !strchr(values, ':'))
             continue;
         if (kind->axes[position].kind != AXIS_COUNT)
@@ -81,10 +82,12 @@ static bool gives(boundary *search, uint64_t value, bool ok, bool fresh) {
 /* In a fresh process each, and then by rising to it in one process: history can move a limit. */
 static bool confirm(boundary *search, const request *asked) {
     for (int i = 0; i < CONFIRMATIONS; i++)
-        if ((search->has_ok && !gives(search, search->last_ok, true, i == 0)) || !gives(search, search->first_bad, false, true))
+        if ((search->has_ok && !gives(search, search->last_ok, true, i == 0)) ||
+            !gives(search, search->first_bad, false, true))
             return false;
     for (uint64_t step = 0; search->has_ok && step <= RISING_STEPS; step++)
-        if (!gives(search, search->last_ok - (search->last_ok - asked->low) / RISING_STEPS * (RISING_STEPS - step), true, step == 0))
+        if (!gives(search, search->last_ok - (search->last_ok - asked->low) / RISING_STEPS * (RISING_STEPS - step),
+                   true, step == 0))
             return false;
     return gives(search, search->first_bad, false, false);
 }
@@ -117,8 +120,8 @@ static json_t *locate(boundary *search, const request *asked) {
         range = json_pack("[II]", (json_int_t)low, (json_int_t)high);
     }
     json_t *line = boundary_to_json(search);
-    json_object_update_new(line, json_pack("{sbsosbsb}", "confirmed", confirmed && !moves, "range", range, "intermittent",
-                                           moves && !timed, "finished", !search->stopped));
+    json_object_update_new(line, json_pack("{sbsosbsb}", "confirmed", confirmed && !moves, "range", range,
+                                           "intermittent", moves && !timed, "finished", !search->stopped));
     if (moves)
         json_object_set_new(line, "exact", json_false());
     return line;
@@ -127,8 +130,13 @@ static json_t *locate(boundary *search, const request *asked) {
 static bool search_all(campaign *run, const plan *cases, const request *asked, failure *why) {
     for (target *on = run->targets.items; on < run->targets.items + run->targets.count; on++) {
         for (size_t i = 0; i < cases->count && !interrupted(); i++) {
-            boundary search = {.run = run, .on = on, .base = with_given_axes(&cases->cases[i].of, asked),
-                               .axis = asked->axis, .ends_s = INFINITY, .keep_all = true, .why = why};
+            boundary search = {.run = run,
+                               .on = on,
+                               .base = with_given_axes(&cases->cases[i].of, asked),
+                               .axis = asked->axis,
+                               .ends_s = INFINITY,
+                               .keep_all = true,
+                               .why = why};
             search.at_ok = target_record(on, &cases->cases[i].of);
             if (on->lost)
                 target_ready(on, &search.at_ok);
@@ -152,9 +160,9 @@ int command_limits(const options *given) {
     plan cases = {0};
     failure why;
     bool went_well = campaign_begin(&run, given, &why) && read_request(&single, &asked, &why) &&
-                     plan_make(&single, &run.inputs, false, &cases, &why) && check_highest(&cases, &asked, &run.inputs, &why) &&
-                     campaign_find_devices(&run, &why) && campaign_open(&run, plan_hash(&cases), &why) &&
-                     search_all(&run, &cases, &asked, &why);
+                     plan_make(&single, &run.inputs, false, &cases, &why) &&
+                     check_highest(&cases, &asked, &run.inputs, &why) && campaign_find_devices(&run, &why) &&
+                     campaign_open(&run, plan_hash(&cases), &why) && search_all(&run, &cases, &asked, &why);
     plan_free(&cases);
     return campaign_finish(&run, went_well, &why);
 }

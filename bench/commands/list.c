@@ -15,7 +15,8 @@ static void print_workload(document *page, const workload *kind) {
         if (which->fallback == AXIS_UNSET)
             document_item(page, "axis %s: %s", which->name, which->help);
         else
-            document_item(page, "axis %s: %s (default %s)", which->name, which->help, axis_value_label(which, which->fallback).text);
+            document_item(page, "axis %s: %s (default %s)", which->name, which->help,
+                          axis_value_label(which, which->fallback).text);
     }
 }
 

@@ -9,14 +9,17 @@
 static bool merge_options(const replay_file *saved, options *merged, failure *why) {
     const record *failed = &saved->failed;
     if (!merged->backend && (saved->external || strchr(failed->backend, '/')))
-        return FAIL(why, "the case ran on the module '%s', which was loaded from a path; give that path with --backend", failed->backend);
+        return FAIL(why, "the case ran on the module '%s', which was loaded from a path; give that path with --backend",
+                    failed->backend);
     merged->backend = merged->backend ? merged->backend : failed->backend;
     merged->inputs = merged->inputs.count ? merged->inputs : saved->inputs;
     merged->column = saved->column;
     merged->operands = (word_list){{failed->of.workload->name}, 1};
     merged->timeout_s = merged->timeout_s > 0 ? merged->timeout_s : saved->settings.timeout_s;
     merged->watchdog_s = merged->watchdog_s > 0 ? merged->watchdog_s : saved->settings.watchdog_s;
-    merged->slice_s = merged->slice_s >= 0 || saved->settings.slice_s == 0 || merged->probe_watchdog ? merged->slice_s : saved->settings.slice_s;
+    merged->slice_s = merged->slice_s >= 0 || saved->settings.slice_s == 0 || merged->probe_watchdog
+                          ? merged->slice_s
+                          : saved->settings.slice_s;
     merged->memory_limit = merged->memory_limit ? merged->memory_limit : saved->settings.memory_limit;
     merged->portable |= saved->settings.portable;
     return true;
@@ -70,7 +73,8 @@ static bool repeat(campaign *run, const bench_case *of, const settings *how, tal
     return true;
 }
 
-static bool repeat_under(const char *tool, campaign *run, const bench_case *of, tally *count, json_t *findings, failure *why) {
+static bool repeat_under(const char *tool, campaign *run, const bench_case *of, tally *count, json_t *findings,
+                         failure *why) {
     target *on = &run->targets.items[0];
     /* The tools slow a kernel down a hundredfold or more. */
     settings how = on->settings;
@@ -92,8 +96,8 @@ static bool replay(campaign *run, const bench_case *of, failure *why) {
                                                 repeat_under("racecheck", run, of, &count, findings, why)
                                           : repeat(run, of, &run->targets.items[0].settings, &count, why);
     json_t *root = json_pack("{sisIsIsoso}", "format", RESULT_FORMAT, "runs", (json_int_t)count.runs, "failures",
-                             (json_int_t)count.failures, "failure_rate", interval_to_json(failure_rate(count.failures, count.runs)),
-                             "sanitizer", findings);
+                             (json_int_t)count.failures, "failure_rate",
+                             interval_to_json(failure_rate(count.failures, count.runs)), "sanitizer", findings);
     went_well = went_well && json_write_file(root, run->store.folder.text, "replay.json", why);
     json_decref(root);
     return went_well;
@@ -108,10 +112,11 @@ int command_replay(const options *given) {
         return usage_error(&why);
     }
     campaign run;
-    bool went_well = campaign_begin(&run, &merged, &why) &&
-                     (saved.failed.of.data != DATA_INPUT || run.inputs.count || FAIL(&why, "the case needs its --input")) &&
-                     find_devices(&run, &saved, &merged, &why) && case_complete(&saved.failed.of, &run.inputs, &why) &&
-                     campaign_open(&run, 0, &why) && replay(&run, &saved.failed.of, &why);
+    bool went_well =
+        campaign_begin(&run, &merged, &why) &&
+        (saved.failed.of.data != DATA_INPUT || run.inputs.count || FAIL(&why, "the case needs its --input")) &&
+        find_devices(&run, &saved, &merged, &why) && case_complete(&saved.failed.of, &run.inputs, &why) &&
+        campaign_open(&run, 0, &why) && replay(&run, &saved.failed.of, &why);
     int status = campaign_finish(&run, went_well, &why);
     json_decref(saved.root);
     return status;

@@ -23,12 +23,14 @@ static bool is_first_of_kernel(const plan *cases, size_t which) {
     return true;
 }
 
-static bool gather_sizes(const campaign *run, const plan *cases, const bench_case *kernel, soak_series *series, failure *why) {
+static bool gather_sizes(const campaign *run, const plan *cases, const bench_case *kernel, soak_series *series,
+                         failure *why) {
     uint64_t steps = run->given->vary ? VARIED_SIZES : 1;
     for (size_t i = 0; i < cases->count; i++)
         for (uint64_t step = 0; same_kernel(&cases->cases[i].of, kernel) && step < steps; step++) {
             if (series->size_count == MAX_SOAK_SIZES)
-                return FAIL(why, "a soak takes at most %d sizes, and --vary makes %d of each", MAX_SOAK_SIZES, VARIED_SIZES);
+                return FAIL(why, "a soak takes at most %d sizes, and --vary makes %d of each", MAX_SOAK_SIZES,
+                            VARIED_SIZES);
             bench_case *one = &series->sizes[series->size_count++];
             *one = cases->cases[i].of;
             one->size[0] -= (uint64_t)((double)one->size[0] * (double)step / (2 * (VARIED_SIZES - 1)));
@@ -46,8 +48,8 @@ static bool write_summary(campaign *run, json_t *all_series, failure *why) {
         leak |= json_is_true(json_object_get(series, "leak"));
     }
     run->fault |= leak;
-    json_t *root = json_pack("{sisIsIsbsO}", "format", RESULT_FORMAT, "calls", calls, "failures", failures, "leak", leak,
-                             "series", all_series);
+    json_t *root = json_pack("{sisIsIsbsO}", "format", RESULT_FORMAT, "calls", calls, "failures", failures, "leak",
+                             leak, "series", all_series);
     bool written = json_write_file(root, run->store.folder.text, "soak.json", why);
     json_decref(root);
     return written;
@@ -59,17 +61,22 @@ static bool soak_all(campaign *run, const plan *cases, failure *why) {
     for (size_t i = 0; i < cases->count; i++)
         count += is_first_of_kernel(cases, i) ? run->targets.count : 0;
     if (count > 1)
-        notice("note: %zu soaks, one for each backend, variant and precision; --calls is for each, and --duration for all", count);
+        notice(
+            "note: %zu soaks, one for each backend, variant and precision; --calls is for each, and --duration for all",
+            count);
     json_t *all_series = json_array();
     bool went_well = write_summary(run, all_series, why);
     for (target *on = run->targets.items; on < run->targets.items + run->targets.count; on++)
         for (size_t i = 0; went_well && i < cases->count && !interrupted(); i++) {
-            soak_series series = {.run = run, .on = on,
-                                  .request = {.calls = given->calls, .duration_s = given->duration_s / (double)count,
-                                              .threads = (uint32_t)given->threads, .fresh_handles = given->fresh_handles}};
+            soak_series series = {.run = run,
+                                  .on = on,
+                                  .request = {.calls = given->calls,
+                                              .duration_s = given->duration_s / (double)count,
+                                              .threads = (uint32_t)given->threads,
+                                              .fresh_handles = given->fresh_handles}};
             went_well = !is_first_of_kernel(cases, i) ||
-                        (gather_sizes(run, cases, &cases->cases[i].of, &series, why) && soak_series_run(&series, all_series, why) &&
-                         write_summary(run, all_series, why));
+                        (gather_sizes(run, cases, &cases->cases[i].of, &series, why) &&
+                         soak_series_run(&series, all_series, why) && write_summary(run, all_series, why));
         }
     json_decref(all_series);
     return went_well;

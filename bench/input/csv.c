@@ -172,7 +172,8 @@ static bool choose_columns(reader *csv, const row *data, const char *columns, cs
             return false;
     }
     return csv->chosen_count ||
-           FAIL(why, "line %" PRIu64 " has no number; expected cells separated by commas, under one header line at most",
+           FAIL(why,
+                "line %" PRIu64 " has no number; expected cells separated by commas, under one header line at most",
                 data->number);
 }
 

@@ -121,7 +121,8 @@ static bool read_bounds(const axis *which, const char **rest, uint64_t *low, uin
     char low_text[128], high_text[128];
     if (which->kind == AXIS_CHOICE)
         return FAIL(why, "it has no range; its values are %s", label_names(which->choices).text);
-    if (!text_next_item(rest, ':', low_text, sizeof low_text) || !text_next_item(rest, ':', high_text, sizeof high_text))
+    if (!text_next_item(rest, ':', low_text, sizeof low_text) ||
+        !text_next_item(rest, ':', high_text, sizeof high_text))
         return FAIL(why, "expected a range, LOW:HIGH");
     return parse_value(which, low_text, low, why) && parse_value(which, high_text, high, why) &&
            (*low <= *high || FAIL(why, "the range runs backwards, from %s to %s", low_text, high_text));

@@ -17,7 +17,8 @@ bool parse_count(const char *text, uint64_t *count, failure *why);
 bool parse_bytes(const char *text, uint64_t *bytes, failure *why);
 bool parse_seconds(const char *text, double *seconds, failure *why);
 
-/* A comma list of values and of ranges, LOW:HIGH:STEP or LOW:HIGH:xFACTOR. The caller frees `values`, also on failure. */
+/* A comma list of values and of ranges, LOW:HIGH:STEP or LOW:HIGH:xFACTOR. The caller frees `values`, also on failure.
+ */
 bool axis_parse(const axis *which, const char *text, axis_values *list, failure *why);
 /* LOW:HIGH */
 bool axis_parse_bounds(const axis *which, const char *text, uint64_t *low, uint64_t *high, failure *why);

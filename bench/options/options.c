@@ -26,9 +26,11 @@ static const option table_of_options[] = {
     {"variant", "LIST", TEXT, AT(variant), CASES, "naive, library, gemm, tuned (default: all)"},
     {"precision", "LIST", TEXT, AT(precision), CASES, "f32, f64 (default: both)"},
     {"device", "WHICH", TEXT, AT(device), DEVICE, "an index, a UUID, part of a name, or all (default: the first GPU)"},
-    {"axis", "NAME=VALUES", WORDS, AT(axes), CASES, "sizes: 1e6, 2^24, 700x700x690, 10,20, 1000:5000:1000, 2^10:2^30:x4"},
+    {"axis", "NAME=VALUES", WORDS, AT(axes), CASES,
+     "sizes: 1e6, 2^24, 700x700x690, 10,20, 1000:5000:1000, 2^10:2^30:x4"},
     {"suite", "NAME", TEXT, AT(suite), FOR_RUN, "quick, default, full or a file"},
-    {"budget", "SECONDS", SECONDS, AT(budget_s), FOR_RUN | FOR_CLAIM, "the time to aim for, in place of the built-in one"},
+    {"budget", "SECONDS", SECONDS, AT(budget_s), FOR_RUN | FOR_CLAIM,
+     "the time to aim for, in place of the built-in one"},
     {"data", "PATTERN", TEXT, AT(data), CASES, "uniform (default), ones, zeros, index, huge, tiny"},
     {"seed", "N", SEED, AT(seed), CASES | FOR_CLAIM, "seed of the data (default: 1)"},
     {"input", "FILE", WORDS, AT(inputs), CASES | FOR_REPLAY, "your own data as CSV; twice for two arrays"},
@@ -36,11 +38,14 @@ static const option table_of_options[] = {
     {"out", "DIR", TEXT, AT(out), DEVICE | FOR_REPORT, "where the results go"},
     {"resume", NULL, FLAG, AT(resume), FOR_RUN, "continue the interrupted run in --out, or the latest one"},
     {"timeout", "SECONDS", SECONDS, AT(timeout_s), DEVICE, "limit for one case"},
-    {"watchdog", "SECONDS", SECONDS, AT(watchdog_s), CASES | FOR_REPLAY, "fail any longer launch, as a display driver would"},
+    {"watchdog", "SECONDS", SECONDS, AT(watchdog_s), CASES | FOR_REPLAY,
+     "fail any longer launch, as a display driver would"},
     {"slice", "SECONDS", SECONDS_OR_ZERO, AT(slice_s), DEVICE,
      "split work into shorter launches (default: 0.5 with a watchdog, else 0: off)"},
-    {"probe-watchdog", NULL, FLAG, AT(probe_watchdog), DEVICE, "allow launches that can trip a watchdog and freeze the display"},
-    {"memory-limit", "SIZE", BYTES, AT(memory_limit), CASES | FOR_REPLAY, "treat the device as having this much: 512M, 4G"},
+    {"probe-watchdog", NULL, FLAG, AT(probe_watchdog), DEVICE,
+     "allow launches that can trip a watchdog and freeze the display"},
+    {"memory-limit", "SIZE", BYTES, AT(memory_limit), CASES | FOR_REPLAY,
+     "treat the device as having this much: 512M, 4G"},
     {"portable", NULL, FLAG, AT(portable), CASES | FOR_REPLAY, "use the kernels that run on any device of a backend"},
     {"calls", "N", COUNT, AT(calls), FOR_SOAK, "stop after this many calls"},
     {"duration", "SECONDS", SECONDS, AT(duration_s), FOR_SOAK, "stop after this long"},
@@ -121,7 +126,8 @@ static bool parse_option(char ***at, command_bit command, options *given, failur
 }
 
 bool options_parse(char **arguments, command_bit command, options *given, failure *why) {
-    *given = (options){.command = arguments[0], .arguments = arguments, .seed = 1, .slice_s = -1, .threads = 1, .repeat = 1};
+    *given =
+        (options){.command = arguments[0], .arguments = arguments, .seed = 1, .slice_s = -1, .threads = 1, .repeat = 1};
     bool only_operands = false;
     for (char **at = arguments + 1; *at; at++) {
         if (!only_operands && text_equal(*at, "--"))
@@ -135,7 +141,8 @@ bool options_parse(char **arguments, command_bit command, options *given, failur
     if (given->column && !given->inputs.count)
         return FAIL(why, "--column needs --input");
     if (given->inputs.count && (given->data || given->suite))
-        return FAIL(why, "--input gives the data and its size, so it cannot go with --%s", given->data ? "data" : "suite");
+        return FAIL(why, "--input gives the data and its size, so it cannot go with --%s",
+                    given->data ? "data" : "suite");
     return true;
 }
 

@@ -20,8 +20,9 @@ static size_t put_arm(FILE *script, const json_t *sets, size_t which, double *lo
             const json_t *ratio = json_object_get(arm, "over_opencl");
             if (!text_equal(json_text_at(arm, "name"), arms[which].name) || json_number_at(ratio, "low") <= 0)
                 continue;
-            put(script, "%g %g %g %g\n", json_number_at(ratio, "estimate"), (double)set_at + 0.13 * ((double)which - 2.5),
-                json_number_at(ratio, "low"), json_number_at(ratio, "high"));
+            put(script, "%g %g %g %g\n", json_number_at(ratio, "estimate"),
+                (double)set_at + 0.13 * ((double)which - 2.5), json_number_at(ratio, "low"),
+                json_number_at(ratio, "high"));
             *low = fmin(*low, json_number_at(ratio, "low"));
             *high = fmax(*high, json_number_at(ratio, "high"));
             count++;
@@ -40,24 +41,29 @@ static void put_script(FILE *script, const json_t *claim) {
     put(script, "set ytics (");
     EACH(set, sets) {
         put(script, "%s%s %zu", set_at ? ", " : "",
-            quoted("%s, %s rows", json_text_at(set, "name"), label_count((uint64_t)json_number_at(set, "rows")).text).text, set_at);
+            quoted("%s, %s rows", json_text_at(set, "name"), label_count((uint64_t)json_number_at(set, "rows")).text)
+                .text,
+            set_at);
     }
     put(script,
-        ")\nset title %s font ',15'\nset logscale x\nset xrange [%g:%g]\nset yrange [%g:-0.9]\nunset mxtics\nset grid noytics\n"
+        ")\nset title %s font ',15'\nset logscale x\nset xrange [%g:%g]\nset yrange [%g:-0.9]\nunset mxtics\nset grid "
+        "noytics\n"
         "set lmargin 36\nset rmargin 28\nset xtics (0.1, 0.2, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)\n"
-        "set xlabel 'time over the time of OpenCL, with 95%% intervals'\nset key at graph 1.01, 1 left top Left reverse\n"
+        "set xlabel 'time over the time of OpenCL, with 95%% intervals'\nset key at graph 1.01, 1 left top Left "
+        "reverse\n"
         "set arrow from 1, graph 0 to 1, graph 1 nohead linecolor '%s'\n"
         "set arrow from 1.5, graph 0 to 1.5, graph 1 nohead dashtype 2 linecolor '#555555'\n"
         "set label 'the claim: OpenCL 1.5 times faster or more' at 1.53, graph 0.98 font ',10'\n",
         quoted("naive altsum in f64 on %s", json_text_at(claim, "device")).text, low / 1.1, high * 1.15,
         (double)json_array_size(sets) - 0.5, backend_colour("opencl"));
     for (size_t i = 1; i < json_array_size(sets); i++)
-        put(script, "set arrow from graph 0, first %zu-0.5 to graph 1, first %zu-0.5 nohead linecolor '#e4e4e4'\n", i, i);
+        put(script, "set arrow from graph 0, first %zu-0.5 to graph 1, first %zu-0.5 nohead linecolor '#e4e4e4'\n", i,
+            i);
     put(script, "plot NaN notitle");
     for (size_t which = 0; which < COUNT_OF(arms); which++)
         if (points[which])
-            put(script, ", $arm%zu with xerrorbars pointtype %d pointsize 0.7 linecolor '%s' title '%s'", which, arms[which].point,
-                backend_colour(arms[which].backend), arms[which].name);
+            put(script, ", $arm%zu with xerrorbars pointtype %d pointsize 0.7 linecolor '%s' title '%s'", which,
+                arms[which].point, backend_colour(arms[which].backend), arms[which].name);
     put(script, "\n");
 }
 

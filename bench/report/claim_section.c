@@ -11,7 +11,8 @@ static label interval_label(const json_t *ratio) {
 
 static label set_label(const json_t *set) {
     label text;
-    FORMAT(text.text, "%s, %s rows", json_text_at(set, "name"), label_count((uint64_t)json_number_at(set, "rows")).text);
+    FORMAT(text.text, "%s, %s rows", json_text_at(set, "name"),
+           label_count((uint64_t)json_number_at(set, "rows")).text);
     return text;
 }
 
@@ -63,7 +64,8 @@ static void put_2018(document *page, const json_t *set) {
         const json_t *now;
     } rows[] = {
         {"OpenCL's lead over the debug build", "1.5 to 5", json_object_get(ratios, "debug_ptx_over_opencl")},
-        {"Native release CUDA's lead over OpenCL", "1.32 (6272 ms and 8277 ms)", json_object_get(ratios, "opencl_over_cuda")},
+        {"Native release CUDA's lead over OpenCL", "1.32 (6272 ms and 8277 ms)",
+         json_object_get(ratios, "opencl_over_cuda")},
         {"CUDA's speed-up", "97", json_object_get(arm_named(set, "cuda"), "over_cpu")},
         {"OpenCL's speed-up", "73", json_object_get(arm_named(set, "opencl"), "over_cpu")},
     };
@@ -75,9 +77,10 @@ static void put_2018(document *page, const json_t *set) {
         table_text(page, rows[i].now ? interval_label(rows[i].now).text : "not measured");
     }
     table_end(page);
-    document_paragraph(page, "The report gives neither the size nor the baseline behind its times and speed-ups (its CPU was an "
-                             "i7-8700K), and does not say why the watchdog spared OpenCL. Our speed-ups are over the same "
-                             "loop on all of this machine's cores.");
+    document_paragraph(
+        page, "The report gives neither the size nor the baseline behind its times and speed-ups (its CPU was an "
+              "i7-8700K), and does not say why the watchdog spared OpenCL. Our speed-ups are over the same "
+              "loop on all of this machine's cores.");
 }
 
 static void put_wider(document *page, const json_t *rows) {
@@ -95,9 +98,10 @@ static void put_wider(document *page, const json_t *rows) {
         table_text(page, json_text_at(row, "marks"));
     }
     table_end(page);
-    document_paragraph(page, "Only the same algorithm compares the two APIs. The library rows compare cuBLAS with CLBlast, "
-                             "which runs with its default parameters, not tuned for this card. The tuned rows compare our "
-                             "kernels, which differ between the backends.");
+    document_paragraph(page,
+                       "Only the same algorithm compares the two APIs. The library rows compare cuBLAS with CLBlast, "
+                       "which runs with its default parameters, not tuned for this card. The tuned rows compare our "
+                       "kernels, which differ between the backends.");
 }
 
 static void put_claim(document *page, const findings *all, const json_t *claim) {
@@ -124,7 +128,8 @@ static void put_claim(document *page, const findings *all, const json_t *claim) 
             put_2018(page, set);
     }
     if (whole)
-        document_paragraph(page, "Rows in 2 s: where one launch over the reported 10,245,456 items would pass a 2 s watchdog.");
+        document_paragraph(
+            page, "Rows in 2 s: where one launch over the reported 10,245,456 items would pass a 2 s watchdog.");
     if (whole)
         put_wider(page, json_object_get(claim, "wider"));
 }

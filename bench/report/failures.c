@@ -45,7 +45,8 @@ static void put_failure(document *page, const findings *all, span failed, json_t
         APPEND(line, " and %zu more", failed.count - 1);
     APPEND(line, ": %s.", first->error.message);
     if (status_is_fault(first->status) && first->error.call[0])
-        APPEND(line, " Reported by %s (code %lld) in phase %s.", first->error.call, (long long)first->error.code, first->error.phase);
+        APPEND(line, " Reported by %s (code %lld) in phase %s.", first->error.call, (long long)first->error.code,
+               first->error.phase);
     if (status_is_fault(first->status) && first->status != STATUS_WRONG && first->error.launch[0])
         APPEND(line, " The last launch was %s.", first->error.launch);
     if (!said_before(said, "advice", first->error.advice))
@@ -55,8 +56,20 @@ static void put_failure(document *page, const findings *all, span failed, json_t
     document_item(page, "%s", line);
 }
 
-void section_failures(document *page, const findings *all) {
-    json_t *said = json_object();
+/* For a summary that must fit a screen: a line for each limit and workload, naming where each series first meets it. */
+static void gather_limit(json_t *lines, const findings *all, span failed) {
+    const record *first = failed.first;
+    char key[200], line[4096];
+    FORMAT(key, "%s (%s): %s %s on %s", status_names[first->status], first->error.cause, first->of.workload->name,
+           precision_names[first->of.precision], target_label(all, first).text);
+    text_clean(key);
+    FORMAT(line, "%s%s%s from %s", json_text_at(lines, key), json_object_get(lines, key) ? "; " : "", first->of.variant,
+           case_size_label(&first->of, -1).text);
+    json_object_set_new(lines, key, json_of_text(line));
+}
+
+void section_failures(document *page, const findings *all, bool brief) {
+    json_t *said = json_object(), *lines = json_object();
     bool any = false;
     /* Faults come first. */
     for (int status = STATUS_COUNT - 1; status > STATUS_OK; status--)
@@ -65,10 +78,15 @@ void section_failures(document *page, const findings *all) {
             span failed = span_of(all, begin, end, (case_status)status);
             if (failed.count && !any)
                 document_heading(page, 2, "Failures");
-            if (failed.count)
+            if (failed.count && brief && !status_is_fault((case_status)status) && status != STATUS_UNSUPPORTED)
+                gather_limit(lines, all, failed);
+            else if (failed.count)
                 put_failure(page, all, failed, said);
             any |= failed.count > 0;
         }
+    for (void *at = json_object_iter(lines); at; at = json_object_iter_next(lines, at))
+        document_item(page, "%s: %s", json_object_iter_key(at), json_string_value(json_object_iter_value(at)));
+    json_decref(lines);
     json_decref(said);
 }
 
@@ -118,10 +136,12 @@ static label certainty_label(const json_t *limit) {
     const json_t *range = json_object_get(limit, "range");
     label text;
     if (json_is_array(range))
-        FORMAT(text.text, "%s between %s and %s", json_is_true(json_object_get(limit, "intermittent")) ? "intermittent" : "moves",
+        FORMAT(text.text, "%s between %s and %s",
+               json_is_true(json_object_get(limit, "intermittent")) ? "intermittent" : "moves",
                value_label(json_array_get(range, 0)).text, value_label(json_array_get(range, 1)).text);
     else if (!json_is_integer(json_object_get(limit, "first_bad")))
-        FORMAT(text.text, "%s", json_is_false(json_object_get(limit, "finished")) ? "not finished" : "the whole range passes");
+        FORMAT(text.text, "%s",
+               json_is_false(json_object_get(limit, "finished")) ? "not finished" : "the whole range passes");
     else if (!json_is_integer(json_object_get(limit, "last_ok")))
         FORMAT(text.text, "the lowest value fails");
     else
@@ -152,10 +172,10 @@ void section_replays(document *page, const findings *all) {
     EACH(replay, all->replays) {
         const json_t *rate = json_object_get(replay, "failure_rate"), *tools = json_object_get(replay, "sanitizer");
         document_heading(page, 2, "Replay");
-        document_paragraph(page, "The case failed in %.0f of %.0f runs: %.3g%%, with a 95%% interval from %.3g%% to %.3g%%.",
-                           json_number_at(replay, "failures"), json_number_at(replay, "runs"),
-                           100 * json_number_at(rate, "estimate"), 100 * json_number_at(rate, "low"),
-                           100 * json_number_at(rate, "high"));
+        document_paragraph(
+            page, "The case failed in %.0f of %.0f runs: %.3g%%, with a 95%% interval from %.3g%% to %.3g%%.",
+            json_number_at(replay, "failures"), json_number_at(replay, "runs"), 100 * json_number_at(rate, "estimate"),
+            100 * json_number_at(rate, "low"), 100 * json_number_at(rate, "high"));
         EACH(tool, tools) {
             document_item(page, "%s: %s%s%s (%s)", json_text_at(tool, "tool"), json_text_at(tool, "finding"),
                           json_text_at(tool, "kernel")[0] ? ", in kernel " : "", json_text_at(tool, "kernel"),

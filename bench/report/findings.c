@@ -28,7 +28,8 @@ static int by_runner(const record *a, const record *b) {
     const char *const *variants = a->of.workload->variants;
     int order = ORDER(a->device_index, b->device_index);
     order = order ? order : strcmp(a->backend, b->backend);
-    order = order ? order : ORDER((unsigned)text_find(variants, a->of.variant), (unsigned)text_find(variants, b->of.variant));
+    order = order ? order
+                  : ORDER((unsigned)text_find(variants, a->of.variant), (unsigned)text_find(variants, b->of.variant));
     return order ? order : strcmp(a->of.variant, b->of.variant);
 }
 
@@ -84,14 +85,16 @@ static bool add_file(json_t *list, const char *folder, const char *name, failure
     json_t *value = json_read_file(file.text, why);
     if (value && json_number_at(value, "format") > RESULT_FORMAT) {
         json_decref(value);
-        return FAIL(why, "%s has a newer format than this gpusweep, which reads format %d; update it", file.text, RESULT_FORMAT);
+        return FAIL(why, "%s has a newer format than this gpusweep, which reads format %d; update it", file.text,
+                    RESULT_FORMAT);
     }
     return value && json_array_append_new(list, value) == 0;
 }
 
 static bool load_folder(findings *all, const char *folder, failure *why) {
     if (!path_exists(path_join(folder, "results.jsonl").text))
-        return FAIL(why, "%s is no results folder: %s", folder, path_exists(folder) ? "it has no results.jsonl" : "it does not exist");
+        return FAIL(why, "%s is no results folder: %s", folder,
+                    path_exists(folder) ? "it has no results.jsonl" : "it does not exist");
     /* Devices are numbered within a run, and must stay apart across runs. */
     size_t before = all->records.count;
     uint32_t offset = 0;
@@ -121,8 +124,13 @@ static void note_shared_backends(findings *all) {
 }
 
 bool findings_load(const char *const *folders, size_t count, findings *all, failure *why) {
-    *all = (findings){.runs = json_array(), .limits = json_array(), .soaks = json_array(), .claims = json_array(),
-                      .replays = json_array(), .plots = json_array(), .on_several = json_object()};
+    *all = (findings){.runs = json_array(),
+                      .limits = json_array(),
+                      .soaks = json_array(),
+                      .claims = json_array(),
+                      .replays = json_array(),
+                      .plots = json_array(),
+                      .on_several = json_object()};
     for (size_t i = 0; i < count; i++)
         if (!load_folder(all, folders[i], why))
             return false;
@@ -140,7 +148,8 @@ bool findings_load(const char *const *folders, size_t count, findings *all, fail
 }
 
 void findings_free(findings *all) {
-    json_t *const values[] = {all->runs, all->limits, all->soaks, all->claims, all->replays, all->plots, all->on_several};
+    json_t *const values[] = {all->runs,    all->limits, all->soaks,     all->claims,
+                              all->replays, all->plots,  all->on_several};
     for (size_t i = 0; i < COUNT_OF(values); i++)
         json_decref(values[i]);
     free(all->by_case);

@@ -11,7 +11,7 @@ typedef struct {
     json_t *runs; /* each folder's run.json */
     json_t *limits, *soaks, *claims, *replays;
     json_t *on_several; /* the backends that ran on more than one device */
-    json_t *plots; /* names of those that were drawn */
+    json_t *plots;      /* names of those that were drawn */
 } findings;
 
 /* Free them also on failure. */
@@ -20,7 +20,8 @@ void findings_free(findings *all);
 
 /* One workload, precision, variant, backend and device. */
 bool same_series(const record *a, const record *b);
-/* The end of the run of records from `begin` in `by_case` that share their data, or in `by_series` that share their series. */
+/* The end of the run of records from `begin` in `by_case` that share their data, or in `by_series` that share their
+ * series. */
 size_t case_group_end(const findings *all, size_t begin);
 size_t series_end(const findings *all, size_t begin);
 

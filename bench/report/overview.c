@@ -21,7 +21,8 @@ void section_devices(document *page, const findings *all) {
             double index = json_number_at(first, "device_index");
             char line[512];
             FORMAT(line, "%s (%s", json_text_at(first, "name"), json_text_at(first, "backend"));
-            while (++i < json_array_size(devices) && json_number_at(json_array_get(devices, i), "device_index") == index)
+            while (++i < json_array_size(devices) &&
+                   json_number_at(json_array_get(devices, i), "device_index") == index)
                 APPEND(line, ", %s", json_text_at(json_array_get(devices, i), "backend"));
             APPEND(line, ")");
             add_ceilings(line, sizeof line, run, index);
@@ -99,7 +100,8 @@ void section_counts(document *page, const findings *all) {
     FORMAT(line, "%zu %s: %zu ok", all->records.count, all->records.count == 1 ? "case" : "cases", counts[STATUS_OK]);
     for (case_status status = STATUS_OK + 1; status < STATUS_COUNT; status++)
         if (counts[status])
-            APPEND(line, ", %zu %s%s", counts[status], status_names[status], status == STATUS_SKIPPED ? " for time" : "");
+            APPEND(line, ", %zu %s%s", counts[status], status_names[status],
+                   status == STATUS_SKIPPED ? " for time" : "");
     if (above_peak)
         APPEND(line, ". %zu ran above the card's theoretical bandwidth, and are not to be trusted", above_peak);
     EACH(run, all->runs) {
@@ -139,7 +141,8 @@ void section_machine(document *page, const findings *all) {
         json_t *environment = json_object_get(run, "environment");
         document_heading(page, 2, "Machine");
         put_command(page, run);
-        document_item(page, "Started %s, and took %s", json_text_at(run, "started"), label_seconds(json_number_at(run, "elapsed_s")).text);
+        document_item(page, "Started %s, and took %s", json_text_at(run, "started"),
+                      label_seconds(json_number_at(run, "elapsed_s")).text);
         document_item(page, "gpusweep %s, revision %s; %s", json_text_at(run, "version"), json_text_at(run, "revision"),
                       json_text_at(run, "build"));
         document_item(page, "%s, %.0f threads, %s; %s, kernel %s", json_text_at(machine, "processor"),

@@ -25,15 +25,18 @@ static bool is_sweep(const findings *all) {
 }
 
 static void put_findings(document *page, const findings *all) {
+    bool long_sweep = is_sweep(all) && all->records.count > FEW_CASES,
+         brief = long_sweep && page->format == AS_TERMINAL;
     section_devices(page, all);
     section_claims(page, all);
     section_soaks(page, all);
-    if (is_sweep(all) && page->format == AS_TERMINAL && all->records.count <= FEW_CASES)
+    if (is_sweep(all) && page->format == AS_TERMINAL && !long_sweep)
         section_cases(page, all, NULL);
     else if (is_sweep(all))
         section_fastest(page, all);
-    section_limits(page, all);
-    section_failures(page, all);
+    if (!brief)
+        section_limits(page, all);
+    section_failures(page, all, brief);
     section_replays(page, all);
     section_counts(page, all);
     section_notes(page, all);
@@ -64,13 +67,16 @@ static bool write_markdown(const findings *all, const char *out, failure *why) {
         put_workload(&page, all, workloads[i]);
     section_machine(&page, all);
     document_heading(&page, 2, "Reading the tables");
-    document_item(&page, "Time is the median on the device, from cold caches; spread is the samples' scatter around it. End "
-                         "to end adds the transfers, by the host's clock.");
-    document_item(&page, "Ceiling is the rate over the device's measured copy bandwidth or matrix peak. Over CPU compares "
-                         "with the cpu backend's fastest variant on the same data.");
+    document_item(&page,
+                  "Time is the median on the device, from cold caches; spread is the samples' scatter around it. End "
+                  "to end adds the transfers, by the host's clock.");
+    document_item(&page,
+                  "Ceiling is the rate over the device's measured copy bandwidth or matrix peak. Over CPU compares "
+                  "with the cpu backend's fastest variant on the same data.");
     document_item(&page, "Error is the largest error against the double-precision reference, over its bound.");
-    document_item(&page, "Marks: sliced into short launches; sampled, where only some outputs were checked on the timed "
-                         "data; throttled; probe, from a search for a limit, with one sample.");
+    document_item(&page,
+                  "Marks: sliced into short launches; sampled, where only some outputs were checked on the timed "
+                  "data; throttled; probe, from a search for a limit, with one sample.");
     return draft_commit(&file, why);
 }
 
@@ -84,8 +90,8 @@ static bool draw_plots(findings *all, const char *out, failure *why) {
 
 bool report_make(const char *const *folders, size_t count, const char *out, failure *why) {
     findings all;
-    bool made = findings_load(folders, count, &all, why) && folder_make(out, why) && spreadsheet_write(&all, out, why) &&
-                draw_plots(&all, out, why) && write_markdown(&all, out, why);
+    bool made = findings_load(folders, count, &all, why) && folder_make(out, why) &&
+                spreadsheet_write(&all, out, why) && draw_plots(&all, out, why) && write_markdown(&all, out, why);
     if (made) {
         document page = {.to = stdout, .format = AS_TERMINAL};
         put_findings(&page, &all);

@@ -12,7 +12,7 @@ void section_notes(document *page, const findings *all);
 void section_machine(document *page, const findings *all);
 
 /* failures.c */
-void section_failures(document *page, const findings *all);
+void section_failures(document *page, const findings *all, bool brief);
 void section_failure_map(document *page, const findings *all);
 void section_limits(document *page, const findings *all);
 void section_replays(document *page, const findings *all);

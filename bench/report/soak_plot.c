@@ -19,15 +19,16 @@ static void put_panel(FILE *script, const json_t *series, const char *member, co
     }
     put(script, "END\nset title '%s'\n", title);
     if (low > high) {
-        put(script, "set label 1 'not reported by this device' at graph 0.5, 0.5 center\nunset ytics\nplot [][0:1] NaN\n"
-                    "unset label 1\nset ytics nomirror out\n");
+        put(script,
+            "set label 1 'not reported by this device' at graph 0.5, 0.5 center\nunset ytics\nplot [][0:1] NaN\n"
+            "unset label 1\nset ytics nomirror out\n");
         return;
     }
     /* Memory shows a change of a mebibyte or more; a time starts from zero, so that noise looks like noise. */
     bool time = text_equal(member, "call_s");
     double margin = time ? high * 0.1 : fmax(1, (high - low) * 0.1);
-    put(script, "plot [][%.9g:%.9g] $%s with linespoints pointtype 7 pointsize 0.3 linecolor '%s'\n", time ? 0 : low - margin,
-        high + margin, member, backend_colour(json_text_at(series, "backend")));
+    put(script, "plot [][%.9g:%.9g] $%s with linespoints pointtype 7 pointsize 0.3 linecolor '%s'\n",
+        time ? 0 : low - margin, high + margin, member, backend_colour(json_text_at(series, "backend")));
 }
 
 static bool plot_series(findings *all, const json_t *series, size_t number, const char *folder, failure *why) {
@@ -38,11 +39,13 @@ static bool plot_series(findings *all, const json_t *series, size_t number, cons
     if (!plot_begin(&figure, name.text, 1100, 620, why))
         return false;
     put(figure.script,
-        "unset key\nset xrange [0:%.0f]\nset xlabel 'calls'\nset format x '%%.10g'\nset format y '%%.8g'\nset lmargin 11\n"
+        "unset key\nset xrange [0:%.0f]\nset xlabel 'calls'\nset format x '%%.10g'\nset format y '%%.8g'\nset lmargin "
+        "11\n"
         "set rmargin 5\nset multiplot layout 2,2 title %s font ',15'\n",
         fmax(1, json_number_at(series, "calls")),
         quoted("%s %s %s, %s on %s", json_text_at(series, "workload"), json_text_at(series, "variant"),
-               json_text_at(series, "precision"), json_text_at(series, "backend"), json_text_at(series, "device")).text);
+               json_text_at(series, "precision"), json_text_at(series, "backend"), json_text_at(series, "device"))
+            .text);
     put_panel(figure.script, series, "device_bytes", "Device memory in use (MiB)", mebibyte);
     put_panel(figure.script, series, "host_bytes", "Host memory (MiB)", mebibyte);
     put_panel(figure.script, series, "call_s", "Time a call, with its check (ms)", 1e-3);

@@ -30,14 +30,19 @@ static void put_axis(FILE *to, const bench_case *of, const char *name) {
 static void put_record(FILE *to, const record *result, const char *const *axes) {
     const timing *time = &result->time;
     bool timed = status_is_timed(result->status), checked = result->check.outputs > 0;
-    const char *const texts[] = {result->of.workload->name, result->backend, result->device, result->of.variant,
-                                 precision_names[result->of.precision], pattern_names[result->of.data],
+    const char *const texts[] = {result->of.workload->name,
+                                 result->backend,
+                                 result->device,
+                                 result->of.variant,
+                                 precision_names[result->of.precision],
+                                 pattern_names[result->of.data],
                                  status_names[result->status]};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         put_text(to, texts[i], ',');
     for (; *axes; axes++)
         put_axis(to, &result->of, *axes);
-    const double figures[] = {time->median_s, time->end_to_end_s, time->compile_s, time->rate, time->launches_per_s, time->share_of_ceiling};
+    const double figures[] = {time->median_s, time->end_to_end_s,   time->compile_s,
+                              time->rate,     time->launches_per_s, time->share_of_ceiling};
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         put_number(to, timed && figures[i] > 0, 6, figures[i]);
     put_number(to, timed, 3, time->spread);

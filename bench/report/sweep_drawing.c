@@ -108,8 +108,8 @@ static void set_x_axis(drawing *plan) {
     plan->logarithmic = view->axis != NO_AXIS && low > 0 && high / low >= 8;
     double margin = view->axis == NO_AXIS ? 0.5 : plan->logarithmic ? pow(high / low, 0.05) : (high - low) * 0.05;
     plan->x = plan->logarithmic ? (extent){low / margin, high * margin} : (extent){low - margin, high + margin};
-    put(plan->script, "%sset xrange [%.17g:%.17g]\nunset mxtics\nset xtics (", plan->logarithmic ? "set logscale x\n" : "",
-        plan->x.low, plan->x.high);
+    put(plan->script, "%sset xrange [%.17g:%.17g]\nunset mxtics\nset xtics (",
+        plan->logarithmic ? "set logscale x\n" : "", plan->x.low, plan->x.high);
     for (size_t i = 0; i < view->size_count; i++) {
         const bench_case *of = view->sizes[i];
         double share = x_share(plan, x_at(view, i));
@@ -124,7 +124,8 @@ static void set_x_axis(drawing *plan) {
             for (const char *rest = whole.text; text_next_item(&rest, ' ', word, sizeof word);)
                 put(plan->script, ".%s.\"\\n\"", quoted("%s", word).text);
         } else {
-            put(plan->script, "%s", quoted("%s", axis_value_label(&of->workload->axes[view->axis], of->size[view->axis]).text).text);
+            put(plan->script, "%s",
+                quoted("%s", axis_value_label(&of->workload->axes[view->axis], of->size[view->axis]).text).text);
         }
         put(plan->script, " %.17g", x_at(view, i));
         last_tick = share;
@@ -164,9 +165,11 @@ static void mark_failures(const drawing *plan, size_t series, size_t row) {
         if (!status_is_failure(result->status) || !x_of(plan, series, result, &x))
             continue;
         if (!kind_count)
-            put(plan->script, "set arrow from first %.17g, graph 0 to first %.17g, graph %g nohead dashtype 3 linecolor '%s'\n",
-                x, x, y, colour);
-        put(plan->script, "set label '' at first %.17g, graph %g point pointtype 2 linewidth 2 linecolor '%s' front\n", x, y, colour);
+            put(plan->script,
+                "set arrow from first %.17g, graph 0 to first %.17g, graph %g nohead dashtype 3 linecolor '%s'\n", x, x,
+                y, colour);
+        put(plan->script, "set label '' at first %.17g, graph %g point pointtype 2 linewidth 2 linecolor '%s' front\n",
+            x, y, colour);
         if (text_find(kinds, status_names[result->status]) < 0)
             kinds[kind_count++] = status_names[result->status];
         widen(&reach, x_share(plan, x));
@@ -180,14 +183,16 @@ static void mark_failures(const drawing *plan, size_t series, size_t row) {
 static void put_curves(const drawing *plan, size_t series, int column) {
     static const char *const variants[] = {"tuned", "library", "gemm", "naive", NULL};
     static const char *const styles[] = {"dashtype 1 linewidth 2 pointtype 7", "dashtype 2 pointtype 4",
-                                         "dashtype 4 pointtype 12", "dashtype 3 pointtype 8", "dashtype 5 pointtype 10"};
+                                         "dashtype 4 pointtype 12", "dashtype 3 pointtype 8",
+                                         "dashtype 5 pointtype 10"};
     const record *first = plan->all->by_series[plan->series[series].begin];
     int style = text_find(variants, first->of.variant);
     const char *colour = backend_colour(first->backend);
     put(plan->script, ", $series%zu using 1:%d with %s %s pointsize 0.7 linecolor '%s' title %s", series, column,
         plan->view->axis == NO_AXIS ? "points" : "linespoints", styles[style < 0 ? 4 : style], colour,
         quoted("%s %s", target_label(plan->all, first).text, first->of.variant).text);
-    put(plan->script, ", '' using 1:%d:4 with labels left offset 0.4,0.4 font ',8' textcolor '%s' notitle", column, colour);
+    put(plan->script, ", '' using 1:%d:4 with labels left offset 0.4,0.4 font ',8' textcolor '%s' notitle", column,
+        colour);
 }
 
 static void put_panel(const drawing *plan, int column, extent range, const char *unit) {
@@ -200,7 +205,8 @@ static void put_panel(const drawing *plan, int column, extent range, const char 
     for (int decade = (int)low; !empty && decade <= (int)high; decade++)
         for (size_t i = 0; i < (high - low <= 2 && decade < (int)high ? COUNT_OF(steps) : 1); i++) {
             double value = steps[i] * pow(10, decade);
-            put(plan->script, "%sgprintf('%%.0s %%c%s', %g) %g", decade > (int)low || i ? ", " : "", unit, value * 1.0001, value);
+            put(plan->script, "%sgprintf('%%.0s %%c%s', %g) %g", decade > (int)low || i ? ", " : "", unit,
+                value * 1.0001, value);
         }
     put(plan->script, ") font ',10'\nplot NaN notitle");
     for (size_t series = 0; series < plan->series_count; series++)
@@ -216,14 +222,17 @@ static void put_caption(const drawing *plan) {
         if (!series || !record_same_target(first, plan->all->by_series[plan->series[series - 1].begin]))
             APPEND(caption, "%s%s: %.48s", series ? "; " : "", first->backend, first->device);
     }
-    put(plan->script, "set label 2 %s at screen 0.01, 0.045 font ',9' textcolor '#555555'\n", quoted("%s", caption).text);
+    put(plan->script, "set label 2 %s at screen 0.01, 0.045 font ',9' textcolor '#555555'\n",
+        quoted("%s", caption).text);
     FORMAT(caption, "Medians from cold caches.");
     for (mark which = 0; which < MARK_COUNT; which++)
         if (mark_letters[which] && plan->marks >> which & 1)
-            APPEND(caption, " %c: %s.", mark_letters[which], which == MARK_SAMPLED ? "checked by sample" : mark_names[which]);
+            APPEND(caption, " %c: %s.", mark_letters[which],
+                   which == MARK_SAMPLED ? "checked by sample" : mark_names[which]);
     if (plan->skipped)
         APPEND(caption, " Skipped for time: %zu.", plan->skipped);
-    put(plan->script, "set label 3 %s at screen 0.01, 0.018 font ',9' textcolor '#555555'\n", quoted("%s", caption).text);
+    put(plan->script, "set label 3 %s at screen 0.01, 0.018 font ',9' textcolor '#555555'\n",
+        quoted("%s", caption).text);
 }
 
 void sweep_draw(FILE *script, const findings *all, const sweep_view *view) {
@@ -244,8 +253,9 @@ void sweep_draw(FILE *script, const findings *all, const sweep_view *view) {
     put(script, "set multiplot\nset logscale y\nset tmargin at screen 0.87\nset bmargin at screen 0.22\n"
                 "set lmargin at screen 0.06\nset rmargin at screen 0.41\nset title 'Time' offset 0,-0.5\nunset key\n");
     put_panel(&plan, 2, plan.time, "s");
-    put(script, "unset label 2\nunset label 3\nunset label 4\nset lmargin at screen 0.505\nset rmargin at screen 0.855\n"
-                "set title 'Throughput'\nset key at screen 0.86, 0.87 left top Left reverse font ',11' spacing 1.2\n");
+    put(script,
+        "unset label 2\nunset label 3\nunset label 4\nset lmargin at screen 0.505\nset rmargin at screen 0.855\n"
+        "set title 'Throughput'\nset key at screen 0.86, 0.87 left top Left reverse font ',11' spacing 1.2\n");
     label unit;
     FORMAT(unit.text, "%s/s", kind->counts_launches ? "launch" : kind->work_unit);
     put_panel(&plan, 3, plan.rate, unit.text);

@@ -97,7 +97,8 @@ static bool draw(findings *all, sweep_view *view, unsigned number, const char *f
     return true;
 }
 
-static bool plot_workload(findings *all, size_entry *sizes, size_t count, sweep_view *view, const char *folder, failure *why) {
+static bool plot_workload(findings *all, size_entry *sizes, size_t count, sweep_view *view, const char *folder,
+                          failure *why) {
     unsigned drawn[GS_MAX_SIZES] = {0};
     for (size_t sweeps = 0; sweeps < MOST_SWEEPS && next_sweep(sizes, count, view); sweeps++)
         if (!draw(all, view, ++drawn[view->axis], folder, why))

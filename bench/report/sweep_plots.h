@@ -6,7 +6,7 @@
 enum { NO_AXIS = -1 };
 
 typedef struct {
-    int axis; /* or NO_AXIS: each size is a category */
+    int axis;                 /* or NO_AXIS: each size is a category */
     const bench_case **sizes; /* from small to large; their precision and variant mean nothing */
     size_t size_count;
     gs_precision precision;

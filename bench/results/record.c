@@ -3,9 +3,9 @@
 #include "base/fields.h"
 #include "base/list.h"
 
-const char *const status_names[] = {"ok",    "imprecise",    "timeout",     "out-of-memory", "size-limit", "unsupported",
-                                    "skipped", "wrong", "device-fault", "device-lost", "crash",         "hang",       "not-run",
-                                    NULL};
+const char *const status_names[] = {
+    "ok",    "imprecise",    "timeout",     "out-of-memory", "size-limit", "unsupported", "skipped",
+    "wrong", "device-fault", "device-lost", "crash",         "hang",       "not-run",     NULL};
 const char *const mark_names[] = {"sliced",     "sampled", "throttled", "emulated-watchdog", "emulated-memory-limit",
                                   "above-peak", "probe",   NULL};
 const char *const device_kind_names[] = {"cpu", "integrated-gpu", "discrete-gpu", NULL};
@@ -54,11 +54,16 @@ static const field check_fields[] = {
 };
 
 static const field error_fields[] = {
-    FIELD(case_error, cause, FIELD_TEXT),         FIELD(case_error, phase, FIELD_TEXT),
-    FIELD(case_error, call, FIELD_TEXT),          FIELD(case_error, code, FIELD_I64),
-    FIELD(case_error, message, FIELD_TEXT),       FIELD(case_error, advice, FIELD_TEXT),
-    FIELD(case_error, launch, FIELD_TEXT),        FIELD(case_error, elapsed_s, FIELD_REAL),
-    FIELD(case_error, bytes_asked, FIELD_FIGURE), FIELD(case_error, bytes_free, FIELD_FIGURE),
+    FIELD(case_error, cause, FIELD_TEXT),
+    FIELD(case_error, phase, FIELD_TEXT),
+    FIELD(case_error, call, FIELD_TEXT),
+    FIELD(case_error, code, FIELD_I64),
+    FIELD(case_error, message, FIELD_TEXT),
+    FIELD(case_error, advice, FIELD_TEXT),
+    FIELD(case_error, launch, FIELD_TEXT),
+    FIELD(case_error, elapsed_s, FIELD_REAL),
+    FIELD(case_error, bytes_asked, FIELD_FIGURE),
+    FIELD(case_error, bytes_free, FIELD_FIGURE),
     FIELDS_END,
 };
 

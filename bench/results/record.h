@@ -75,7 +75,7 @@ typedef struct {
 typedef struct {
     bench_case of;
     char backend[32], device[128], path[64];
-    char replay[112]; /* a failure's replay file, within the results folder */
+    char replay[112];      /* a failure's replay file, within the results folder */
     uint32_t device_index; /* as `gpusweep devices` numbers them */
     uint32_t run;          /* in a report on several folders, which of them; not stored */
     gs_device_kind device_kind;

@@ -14,8 +14,8 @@
 static const char local_folder[] = "results/local", records_name[] = "results.jsonl";
 
 bool folder_holds_results(const char *folder) {
-    static const char *const names[] = {"run.json",  records_name, "results.csv", "report.md", "limits.jsonl",
-                                        "soak.json", "claim.json", "plots"};
+    static const char *const names[] = {"run.json",     records_name, "results.csv", "report.md",
+                                        "limits.jsonl", "soak.json",  "claim.json",  "plots"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (path_exists(path_join(folder, names[i]).text))
             return true;
@@ -52,7 +52,9 @@ bool store_open(store *results, const char *folder, bool resume, bool *resumed, 
     path *chosen = &results->folder;
     if (folder)
         FORMAT(chosen->text, "%s", folder);
-    if (!(folder ? folder_make(folder, why) : resume ? latest_local_folder(chosen, why) : new_local_folder(chosen, why)))
+    if (!(folder   ? folder_make(folder, why)
+          : resume ? latest_local_folder(chosen, why)
+                   : new_local_folder(chosen, why)))
         return false;
     results->lock = open(chosen->text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     results->locked = results->lock >= 0;
@@ -63,10 +65,12 @@ bool store_open(store *results, const char *folder, bool resume, bool *resumed, 
         return FAIL(why, "another run is writing to %s", chosen->text);
     *resumed = folder_holds_results(chosen->text);
     return !*resumed || resume ||
-           FAIL(why, "%s already holds results; choose another --out, or continue an interrupted run with --resume", chosen->text);
+           FAIL(why, "%s already holds results; choose another --out, or continue an interrupted run with --resume",
+                chosen->text);
 }
 
-bool lines_read(const char *file, bool (*take)(json_t *line, void *context, failure *why), void *context, failure *why) {
+bool lines_read(const char *file, bool (*take)(json_t *line, void *context, failure *why), void *context,
+                failure *why) {
     FILE *stream = fopen(file, "re");
     if (!stream)
         return errno == ENOENT || FAIL(why, "cannot read %s: %s", file, strerror(errno));
@@ -101,7 +105,8 @@ bool records_read(const char *folder, record_list *records, failure *why) {
 
 static bool copy_if_run(json_t *line, void *stream, failure *why) {
     (void)why;
-    if (!text_equal(json_text_at(line, "status"), status_names[STATUS_NOT_RUN]) && json_dumpf(line, stream, JSON_COMPACT) == 0)
+    if (!text_equal(json_text_at(line, "status"), status_names[STATUS_NOT_RUN]) &&
+        json_dumpf(line, stream, JSON_COMPACT) == 0)
         put(stream, "\n");
     return true;
 }
@@ -158,7 +163,8 @@ static bool append_line(const store *results, int descriptor, json_t *line, fail
 }
 
 bool store_append(store *results, const record *result, failure *why) {
-    return append_line(results, results->descriptor, record_to_json(result), why) && records_add(&results->records, result, why);
+    return append_line(results, results->descriptor, record_to_json(result), why) &&
+           records_add(&results->records, result, why);
 }
 
 bool store_append_limit(store *results, json_t *line, failure *why) {

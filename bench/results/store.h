@@ -23,6 +23,7 @@ bool store_append_limit(store *results, json_t *line, failure *why);
 void store_close(store *results);
 
 bool folder_holds_results(const char *folder);
-/* Calls `take` for each line of a JSON Lines file. A last line without its newline was never finished, and is left out. */
+/* Calls `take` for each line of a JSON Lines file. A last line without its newline was never finished, and is left out.
+ */
 bool lines_read(const char *file, bool (*take)(json_t *line, void *context, failure *why), void *context, failure *why);
 bool records_read(const char *folder, record_list *records, failure *why);

@@ -5,11 +5,11 @@
 #include <stddef.h>
 
 typedef struct {
-    bool known;    /* there were enough readings */
-    bool grows;    /* in every stretch, and not in one step such as a pool's */
-    bool apart;    /* nearly all late readings are above nearly all early ones */
+    bool known;         /* there were enough readings */
+    bool grows;         /* in every stretch, and not in one step such as a pool's */
+    bool apart;         /* nearly all late readings are above nearly all early ones */
     double early, late; /* medians of the first and the last stretch */
-    double slope;  /* between them, for each unit of x */
+    double slope;       /* between them, for each unit of x */
 } trend;
 
 /* Leaves out the first fifth, while caches and pools fill, and cuts the rest into four stretches. */

@@ -28,9 +28,10 @@ static json_t *machine(void) {
 
 /* The variables that change what a library computes, or how fast. */
 static json_t *environment(void) {
-    static const char *const prefixes[] = {"NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULAT",     "CUBLAS_WORKSPACE_CONFIG",
+    static const char *const prefixes[] = {"NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULAT",        "CUBLAS_WORKSPACE_CONFIG",
                                            "CUDA_CACHE_DISABLE",   "CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING",
-                                           "CUDA_FORCE_PTX_JIT",   "OPENBLAS_CORETYPE", "OMP_NUM_THREADS", "OMP_PROC_BIND"};
+                                           "CUDA_FORCE_PTX_JIT",   "OPENBLAS_CORETYPE",    "OMP_NUM_THREADS",
+                                           "OMP_PROC_BIND"};
     json_t *set = json_object();
     for (char **entry = environ; *entry; entry++)
         for (size_t i = 0; i < COUNT_OF(prefixes); i++)
@@ -55,7 +56,8 @@ static json_t *identity(const target_list *targets, const inputs *data, uint64_t
     for (size_t i = 0; i < targets->count; i++) {
         const found_device *found = targets->items[i].found;
         const settings *how = &targets->items[i].settings;
-        const double numbers[] = {how->timeout_s, how->watchdog_s, how->slice_s, (double)how->memory_limit, how->portable};
+        const double numbers[] = {how->timeout_s, how->watchdog_s, how->slice_s, (double)how->memory_limit,
+                                  how->portable};
         build = file_hash(build, found->module.text);
         driver = hash_text(hash_text(driver, found->device.driver), found->device.libraries);
         driver = hash_text(driver, json_text_at(found->about, "kernel_driver"));
@@ -107,10 +109,11 @@ json_t *about_run(const options *given, const inventory *all, const target_list 
     char started[32];
     struct tm now;
     (void)strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
-    return json_pack("{si ss ss ss so ss sb sf so so so s[] so so}", "format", RESULT_FORMAT, "version", gpusweep_version,
-                     "revision", gpusweep_revision, "build", gpusweep_build, "command", command, "started", started,
-                     "finished", false, "elapsed_s", 0.0, "machine", machine(), "environment", environment(), "devices",
-                     devices, "ceilings", "notes", notes_on(all, targets), "identity", identity(targets, data, plan_hash));
+    return json_pack("{si ss ss ss so ss sb sf so so so s[] so so}", "format", RESULT_FORMAT, "version",
+                     gpusweep_version, "revision", gpusweep_revision, "build", gpusweep_build, "command", command,
+                     "started", started, "finished", false, "elapsed_s", 0.0, "machine", machine(), "environment",
+                     environment(), "devices", devices, "ceilings", "notes", notes_on(all, targets), "identity",
+                     identity(targets, data, plan_hash));
 }
 
 bool about_same_run(const json_t *earlier, const json_t *now, failure *why) {
@@ -122,7 +125,8 @@ bool about_same_run(const json_t *earlier, const json_t *now, failure *why) {
         failure_set(why, "its %s changed, so the figures would not belong together. It was started as:", part);
         const json_t *command = json_object_get(earlier, "command");
         for (size_t i = 0; i < json_array_size(command); i++)
-            APPEND(why->text, " %s", json_is_string(json_array_get(command, i)) ? json_string_value(json_array_get(command, i)) : "");
+            APPEND(why->text, " %s",
+                   json_is_string(json_array_get(command, i)) ? json_string_value(json_array_get(command, i)) : "");
         return false;
     }
     return json_equal(json_object_get(earlier, "environment"), json_object_get(now, "environment")) ||

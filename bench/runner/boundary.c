@@ -48,9 +48,9 @@ void boundary_bisect(boundary *search, double share) {
 json_t *boundary_to_json(const boundary *search) {
     const record *shown = search->has_bad ? &search->at_bad : &search->at_ok;
     const char *name = search->base.workload->axes[search->axis].name;
-    json_t *line = json_pack("{sisososi}", "format", RESULT_FORMAT, "backend", json_of_text(search->on->found->backend),
-                             "device", json_of_text(search->on->found->device.name), "device_index",
-                             (int)search->on->found->hardware);
+    json_t *line =
+        json_pack("{sisososi}", "format", RESULT_FORMAT, "backend", json_of_text(search->on->found->backend), "device",
+                  json_of_text(search->on->found->device.name), "device_index", (int)search->on->found->hardware);
     json_t *whole = record_to_json(shown);
     case_to_json(&shown->of, line);
     json_object_update_new(

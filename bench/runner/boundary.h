@@ -8,10 +8,10 @@ typedef struct {
     target *on;
     bench_case base; /* axes that are unset follow the searched one */
     int axis;
-    double ends_s;   /* on the campaign's clock; no probe starts after it */
-    bool keep_all;   /* every value's first probe becomes a record */
-    bool stopped;    /* out of time, interrupted, lost, or `why` is set */
-    bool failed;     /* the last of those */
+    double ends_s; /* on the campaign's clock; no probe starts after it */
+    bool keep_all; /* every value's first probe becomes a record */
+    bool stopped;  /* out of time, interrupted, lost, or `why` is set */
+    bool failed;   /* the last of those */
     failure *why;
 
     bool has_ok, has_bad;

@@ -75,7 +75,8 @@ bool campaign_keep(campaign *run, const target *on, record *result, failure *why
     if (status_is_fault(result->status))
         notice("%s: %s %s: %s", status_names[result->status], result->backend, case_label(&result->of).text,
                result->error.message);
-    return (!status_is_failure(result->status) || replay_file_write(run->store.folder.text, run->given, on, result, why)) &&
+    return (!status_is_failure(result->status) ||
+            replay_file_write(run->store.folder.text, run->given, on, result, why)) &&
            store_append(&run->store, result, why);
 }
 
@@ -113,7 +114,8 @@ int campaign_finish(campaign *run, bool went_well, failure *why) {
     if (!went_well)
         notice("gpusweep: %s", why->text);
     if (opened && (!went_well || interrupted()) && text_equal(run->given->command, "run"))
-        notice("The finished cases are in %s; the same command with --resume continues the run.", run->store.folder.text);
+        notice("The finished cases are in %s; the same command with --resume continues the run.",
+               run->store.folder.text);
     store_close(&run->store);
     json_decref(run->about);
     inventory_free(&run->inventory);

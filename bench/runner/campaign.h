@@ -31,5 +31,6 @@ const record *campaign_find(const campaign *run, const target *on, const bench_c
 /* Seconds spent, those before an interruption included. */
 double campaign_elapsed(const campaign *run);
 
-/* Writes the report and the summary, prints `why` unless all `went_well`, frees everything, and gives the exit status. */
+/* Writes the report and the summary, prints `why` unless all `went_well`, frees everything, and gives the exit status.
+ */
 int campaign_finish(campaign *run, bool went_well, failure *why);

@@ -53,7 +53,8 @@ static bool measure_copy(search *state, failure *why) {
     uint64_t bytes = device->kind == GS_DEVICE_CPU ? gs_max(4 * host_cache_bytes(), 1U << 28) : 1U << 30;
     bench_case copy = case_of(&copy_workload);
     copy.precision = GS_F32;
-    copy.size[GS_COPY_N] = gs_min(gs_min(bytes, 1U << 30), gs_min(device->memory_bytes / 8, device->largest_allocation / 2)) / 4;
+    copy.size[GS_COPY_N] =
+        gs_min(gs_min(bytes, 1U << 30), gs_min(device->memory_bytes / 8, device->largest_allocation / 2)) / 4;
     for (const char *const *variant = copy_workload.variants; *variant; variant++) {
         double seconds = 0;
         FORMAT(copy.variant, "%s", *variant);
@@ -92,13 +93,15 @@ static bool measure_for(campaign *run, target *on, const plan *cases, const benc
     state.how = (settings){.sample_s = fmax(cases->sample_s, 0.1),
                            .timeout_s = on->settings.timeout_s > 0 ? fmax(on->settings.timeout_s, 15) : 0,
                            .slice_s = on->settings.protect_display ? 0.5 : 0};
-    if (!(of->workload->ceiling == CEILING_COPY ? measure_copy(&state, why) : measure_matrix(&state, of->precision, why)))
+    if (!(of->workload->ceiling == CEILING_COPY ? measure_copy(&state, why)
+                                                : measure_matrix(&state, of->precision, why)))
         return false;
     if (state.rate == 0)
         return true;
     json_array_append_new(json_object_get(run->about, "ceilings"),
-                          json_pack("{sssisfssso}", "name", ceiling_name(of), "device_index", (int)on->found->hardware, "rate",
-                                    state.rate, "unit", of->workload->work_unit, "record", record_to_json(&state.best)));
+                          json_pack("{sssisfssso}", "name", ceiling_name(of), "device_index", (int)on->found->hardware,
+                                    "rate", state.rate, "unit", of->workload->work_unit, "record",
+                                    record_to_json(&state.best)));
     return campaign_save_about(run, why);
 }
 

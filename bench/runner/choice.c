@@ -15,7 +15,8 @@ static bool matches(const found_device *one, const char *wanted) {
         return number == one->hardware;
     const char *uuid = strncasecmp(wanted, "GPU-", 4) == 0 ? wanted + 4 : wanted;
     return (strlen(uuid) >= 8 && strncasecmp(one->device.uuid, uuid, strlen(uuid)) == 0) ||
-           strcasestr(one->device.name, wanted) || (one->device.kind == GS_DEVICE_CPU && strcasecmp(wanted, "cpu") == 0);
+           strcasestr(one->device.name, wanted) ||
+           (one->device.kind == GS_DEVICE_CPU && strcasecmp(wanted, "cpu") == 0);
 }
 
 static bool in_use(const options *given, const found_device *one) {
@@ -59,7 +60,8 @@ static bool should_run(const inventory *all, const target_list *chosen, const fo
     bool host = one->device.kind == GS_DEVICE_CPU;
     if (is_chosen(chosen, one->backend, host ? ALL_HARDWARE : (int)one->hardware))
         return false;
-    return hardware == ALL_HARDWARE || (int)one->hardware == hardware || (host && !has_device_on(all, one->backend, hardware));
+    return hardware == ALL_HARDWARE || (int)one->hardware == hardware ||
+           (host && !has_device_on(all, one->backend, hardware));
 }
 
 static bool settings_for(const options *given, const gs_device *device, settings *how, failure *why) {
@@ -70,7 +72,9 @@ static bool settings_for(const options *given, const gs_device *device, settings
                       .protect_display = device->watchdog != GS_WATCHDOG_ABSENT && !given->probe_watchdog};
     how->slice_s = given->slice_s >= 0 ? given->slice_s : how->protect_display ? default_slice_s : 0;
     return !how->protect_display || (how->slice_s > 0 && how->slice_s <= longest_safe_slice_s) ||
-           FAIL(why, "%s %s a watchdog, and --slice %g could freeze the display; give a slice up to %g, or add --probe-watchdog",
+           FAIL(why,
+                "%s %s a watchdog, and --slice %g could freeze the display; give a slice up to %g, or add "
+                "--probe-watchdog",
                 device->name, device->watchdog == GS_WATCHDOG_PRESENT ? "has" : "may have", given->slice_s,
                 longest_safe_slice_s);
 }
@@ -80,7 +84,8 @@ static bool check_every_backend_runs(const options *given, inventory *all, const
         const found_device *one = &all->devices[i];
         if (!in_use(given, one) || is_chosen(chosen, one->backend, ALL_HARDWARE))
             continue;
-        failure_set(why, "it does not see the chosen device; --device %u runs it on %s.", one->hardware, one->device.name);
+        failure_set(why, "it does not see the chosen device; --device %u runs it on %s.", one->hardware,
+                    one->device.name);
         if (one->asked)
             return failure_at(why, "backend %s is unavailable", one->backend);
         json_object_set_new(all->unavailable, one->backend, json_of_text(why->text));

@@ -13,7 +13,8 @@ static size_t series_of(const forecast *costs, const bench_case *of) {
     size_t i = 0;
     for (; i < costs->count; i++) {
         const bench_case *member = &costs->series[i].latest;
-        if (member->workload == of->workload && member->precision == of->precision && text_equal(member->variant, of->variant))
+        if (member->workload == of->workload && member->precision == of->precision &&
+            text_equal(member->variant, of->variant))
             break;
     }
     return i;

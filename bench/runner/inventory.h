@@ -7,8 +7,8 @@
 typedef struct {
     char backend[32];
     path module;
-    bool asked;     /* its backend was named with --backend */
-    uint32_t index; /* within its backend */
+    bool asked;        /* its backend was named with --backend */
+    uint32_t index;    /* within its backend */
     uint32_t hardware; /* equal for one card under two backends, and for all that is the host; GPUs come first */
     gs_device device;
     json_t *about; /* the worker's whole description */

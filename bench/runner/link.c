@@ -34,12 +34,14 @@ static bool spawn(worker_link *link, const char *module, const inputs *data, con
         arguments[count] = wrapper[count];
     path program = path_of_program();
     /* Through /proc, the worker is this very program even if a build has replaced its file. */
-    memcpy(arguments + count, (const char *[]){wrapper ? program.text : "/proc/self/exe", "worker", module, counts[data->count]},
+    memcpy(arguments + count,
+           (const char *[]){wrapper ? program.text : "/proc/self/exe", "worker", module, counts[data->count]},
            4 * sizeof *arguments);
-    process_request request = {.arguments = arguments,
-                               .environment = environment,
-                               .descriptors = {-1, STDERR_FILENO, STDERR_FILENO, socket, page, data->descriptors[0], data->descriptors[1]},
-                               .descriptor_count = FIRST_INPUT_DESCRIPTOR + (int)data->count};
+    process_request request = {
+        .arguments = arguments,
+        .environment = environment,
+        .descriptors = {-1, STDERR_FILENO, STDERR_FILENO, socket, page, data->descriptors[0], data->descriptors[1]},
+        .descriptor_count = FIRST_INPUT_DESCRIPTOR + (int)data->count};
     return process_start(&request, &link->pid, why);
 }
 
@@ -145,7 +147,8 @@ void link_describe_end(const worker_link *link, link_outcome outcome, char *text
     if (outcome != LINK_DIED)
         text_format(text, size, "no answer for %s", label_seconds(clock_now() - link->page->phase_started).text);
     else if (status >= 0 && WIFSIGNALED(status))
-        text_format(text, size, "the worker was killed by signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)));
+        text_format(text, size, "the worker was killed by signal %d (%s)", WTERMSIG(status),
+                    strsignal(WTERMSIG(status)));
     else
         text_format(text, size, "the worker exited with status %d", WEXITSTATUS(status));
     if (status < 0)

@@ -21,8 +21,9 @@ static const record *neighbour_below(const record_list *records, const record *b
     for (size_t i = 0; i < records->count; i++) {
         const record *other = &records->items[i];
         uint64_t value = other->of.size[position];
-        if (other->of.workload != wanted.workload || !record_same_target(other, bad) || other->status == STATUS_SKIPPED ||
-            value >= bad->of.size[position] || (nearest && value <= nearest->of.size[position]))
+        if (other->of.workload != wanted.workload || !record_same_target(other, bad) ||
+            other->status == STATUS_SKIPPED || value >= bad->of.size[position] ||
+            (nearest && value <= nearest->of.size[position]))
             continue;
         bench_case moved = loosened(&other->of);
         moved.size[position] = wanted.size[position];
@@ -33,7 +34,8 @@ static const record *neighbour_below(const record_list *records, const record *b
 }
 
 static bool keep_once(boundary *search, record *result) {
-    return campaign_find(search->run, search->on, &result->of) || campaign_keep(search->run, search->on, result, search->why);
+    return campaign_find(search->run, search->on, &result->of) ||
+           campaign_keep(search->run, search->on, result, search->why);
 }
 
 static bool narrow(boundary *search) {
@@ -59,11 +61,21 @@ bool boundaries_narrow(campaign *run, target *on, double ends_s, failure *why) {
                 continue;
             const record *good = neighbour_below(records, &bad, position);
             /* A probe there means that this boundary was narrowed before the run was resumed. */
-            if (!good || good->status != STATUS_OK || record_has_mark(good, MARK_PROBE) || campaign_elapsed(run) > ends_s)
+            if (!good || good->status != STATUS_OK || record_has_mark(good, MARK_PROBE) ||
+                campaign_elapsed(run) > ends_s)
                 continue;
-            boundary search = {.run = run, .on = on, .base = loosened(&bad.of), .axis = position, .ends_s = ends_s, .why = why,
-                               .has_ok = true, .has_bad = true, .last_ok = good->of.size[position],
-                               .first_bad = bad.of.size[position], .at_ok = *good, .at_bad = bad};
+            boundary search = {.run = run,
+                               .on = on,
+                               .base = loosened(&bad.of),
+                               .axis = position,
+                               .ends_s = ends_s,
+                               .why = why,
+                               .has_ok = true,
+                               .has_bad = true,
+                               .last_ok = good->of.size[position],
+                               .first_bad = bad.of.size[position],
+                               .at_ok = *good,
+                               .at_bad = bad};
             if (!narrow(&search))
                 return false;
         }

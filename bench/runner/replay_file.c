@@ -17,13 +17,14 @@ bool replay_file_write(const char *folder, const options *given, const target *o
     json_t *files = json_array();
     for (size_t i = 0; i < given->inputs.count; i++) {
         path absolute;
-        json_array_append_new(files, json_of_text(realpath(given->inputs.items[i], absolute.text) ? absolute.text : "-"));
+        json_array_append_new(files,
+                              json_of_text(realpath(given->inputs.items[i], absolute.text) ? absolute.text : "-"));
     }
     path modules = path_of_modules(), replays = path_join(folder, "replay");
-    json_t *root = json_pack("{si so so ss sb so so}", "format", RESULT_FORMAT, "record", record_to_json(result), "settings",
-                             fields_to_json(settings_fields, &on->settings), "uuid", on->found->device.uuid, "external",
-                             strncmp(on->found->module.text, modules.text, strlen(modules.text)) != 0, "inputs", files,
-                             "column", json_of_text(given->column ? given->column : ""));
+    json_t *root = json_pack("{si so so ss sb so so}", "format", RESULT_FORMAT, "record", record_to_json(result),
+                             "settings", fields_to_json(settings_fields, &on->settings), "uuid", on->found->device.uuid,
+                             "external", strncmp(on->found->module.text, modules.text, strlen(modules.text)) != 0,
+                             "inputs", files, "column", json_of_text(given->column ? given->column : ""));
     bool written = folder_make(replays.text, why) && json_write_file(root, replays.text, name.text, why);
     json_decref(root);
     return written;

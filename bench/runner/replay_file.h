@@ -9,7 +9,8 @@ typedef struct {
     json_t *root; /* owns the text below */
     const char *uuid, *column;
     word_list inputs;
-    bool external; /* the backend was loaded from a path, which is not stored: a file from elsewhere must not load code */
+    bool external; /* the backend was loaded from a path, which is not stored: a file from elsewhere must not load code
+                    */
 } replay_file;
 
 /* Writes it under FOLDER/replay, and names it in the record. */

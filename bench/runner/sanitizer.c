@@ -20,8 +20,9 @@ void sanitizer_wrap(sanitizer *wrapper, const char *tool, const char *folder, ta
     for (const char *at = folder; *at; at++)
         APPEND(wrapper->log_pattern.text, *at == '%' ? "%%%c" : "%c", *at);
     APPEND(wrapper->log_pattern.text, "/.%s-%%p", tool);
-    const char *arguments[] = {program, "--tool", tool, "--print-limit", "10", "--log-file", wrapper->log_pattern.text,
-                               "--report-api-errors", "no", NULL};
+    const char *arguments[] = {
+        program, "--tool", tool, "--print-limit", "10", "--log-file", wrapper->log_pattern.text, "--report-api-errors",
+        "no",    NULL};
     memcpy(wrapper->arguments, arguments, sizeof arguments);
     link_stop(&on->link);
     on->wrapper = wrapper->arguments;
@@ -81,7 +82,10 @@ json_t *sanitizer_unwrap(const sanitizer *wrapper, target *on) {
     if (folder)
         closedir(folder);
     bool errors = found.errors || found.kernel[0];
-    return json_pack("{sssosososs}", "tool", wrapper->tool, "clean", errors || found.summarised ? json_boolean(!errors) : json_null(),
-                     "finding", json_of_text(errors ? found.finding : found.summarised ? "nothing found" : "it did not finish"),
+    return json_pack("{sssosososs}", "tool", wrapper->tool, "clean",
+                     errors || found.summarised ? json_boolean(!errors) : json_null(), "finding",
+                     json_of_text(errors             ? found.finding
+                                  : found.summarised ? "nothing found"
+                                                     : "it did not finish"),
                      "kernel", json_of_text(found.kernel), "log", name.text);
 }

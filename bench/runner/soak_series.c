@@ -31,11 +31,13 @@ static void add_point(soak_series *series, soak_point point) {
 
 static void show_progress(const soak_series *series, const soak_point *point) {
     const soak_request *request = &series->request;
-    double left_s = request->calls ? point->elapsed_s * (double)(request->calls - point->calls) / (double)point->calls : INFINITY;
+    double left_s =
+        request->calls ? point->elapsed_s * (double)(request->calls - point->calls) / (double)point->calls : INFINITY;
     if (request->duration_s > 0)
         left_s = fmin(left_s, request->duration_s - point->elapsed_s);
     status_line_show(point->calls, request->calls, left_s, "%s %s: %llu failures", series->on->found->backend,
-                     case_label(&series->sizes[0]).text, (unsigned long long)(series->failures + series->on->link.page->failures));
+                     case_label(&series->sizes[0]).text,
+                     (unsigned long long)(series->failures + series->on->link.page->failures));
 }
 
 static json_t *request_for_rest(const soak_series *series) {
@@ -57,8 +59,10 @@ static void measure_gain(soak_series *series, double used_at_first, double used_
     target *on = series->on;
     record ignored = target_record(on, &series->sizes[0]);
     double total = (double)on->found->device.memory_bytes;
-    series->gain_known = used_at_first > 0 && !interrupted() && target_ready(on, &ignored) && on->bytes_free_at_open > 0;
-    series->gained_bytes = (used_at_last - (total - on->bytes_free_at_open)) - (used_at_first - (total - series->free_at_open));
+    series->gain_known =
+        used_at_first > 0 && !interrupted() && target_ready(on, &ignored) && on->bytes_free_at_open > 0;
+    series->gained_bytes =
+        (used_at_last - (total - on->bytes_free_at_open)) - (used_at_first - (total - series->free_at_open));
 }
 
 static bool listen_to_worker(soak_series *series, record *ended, failure *why) {

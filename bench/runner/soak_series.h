@@ -1,4 +1,5 @@
-/* The supervisor's side of one soak: it restarts workers that die, keeps a bounded series of readings, and judges them. */
+/* The supervisor's side of one soak: it restarts workers that die, keeps a bounded series of readings, and judges them.
+ */
 #pragma once
 
 #include "runner/campaign.h"

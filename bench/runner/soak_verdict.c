@@ -43,7 +43,8 @@ static json_t *memory_to_json(trend memory, bool leak, bool others) {
 }
 
 json_t *soak_series_to_json(const soak_series *series) {
-    trend host = trend_in(series, offsetof(soak_point, host_bytes)), device = trend_in(series, offsetof(soak_point, device_bytes));
+    trend host = trend_in(series, offsetof(soak_point, host_bytes)),
+          device = trend_in(series, offsetof(soak_point, device_bytes));
     trend time = trend_in(series, offsetof(soak_point, call_s));
     size_t count = 0, begin = longest_life(series, &count);
     /* The card's free memory counts every process. The growth is ours only if our worker's end gave it back. */
@@ -61,13 +62,15 @@ json_t *soak_series_to_json(const soak_series *series) {
         json_array_append_new(sizes, json_string(case_size_label(&series->sizes[i], -1).text));
     case_to_json(&series->sizes[0], entry);
     json_object_update_new(
-        entry, json_pack("{so so so si sb sI sI so sI sb so so sf sb sf so}", "backend", json_of_text(series->on->found->backend),
-                         "device", json_of_text(series->on->found->device.name), "sizes", sizes, "threads",
+        entry, json_pack("{so so so si sb sI sI so sI sb so so sf sb sf so}", "backend",
+                         json_of_text(series->on->found->backend), "device",
+                         json_of_text(series->on->found->device.name), "sizes", sizes, "threads",
                          (int)series->request.threads, "fresh_handles", series->request.fresh_handles, "calls",
                          (json_int_t)series->calls, "failures", (json_int_t)series->failures, "failure_rate",
-                         interval_to_json(failure_rate(series->failures, series->calls)), "workers", (json_int_t)series->workers,
-                         "leak", host_leak || device_leak, "host_memory", memory_to_json(host, host_leak, false), "device_memory",
-                         memory_to_json(device, device_leak, others), "call_s", median_of(times, series->point_count), "slowdown",
-                         time.apart && drift > least_slowdown, "drift", drift, "points", points));
+                         interval_to_json(failure_rate(series->failures, series->calls)), "workers",
+                         (json_int_t)series->workers, "leak", host_leak || device_leak, "host_memory",
+                         memory_to_json(host, host_leak, false), "device_memory",
+                         memory_to_json(device, device_leak, others), "call_s", median_of(times, series->point_count),
+                         "slowdown", time.apart && drift > least_slowdown, "drift", drift, "points", points));
     return entry;
 }

@@ -45,7 +45,8 @@ static void show_progress(const turn *now, size_t next) {
     else if (later || left_s > cases->budget_s - elapsed_s)
         left_s = fmax(0, cases->budget_s - elapsed_s);
     status_line_show(now->position * cases->count + next + 1, now->run->targets.count * cases->count,
-                     left_s > 0 ? left_s : -1, "%s %s", now->on->found->backend, case_label(&cases->cases[next].of).text);
+                     left_s > 0 ? left_s : -1, "%s %s", now->on->found->backend,
+                     case_label(&cases->cases[next].of).text);
 }
 
 static bool take_case(turn *now, size_t next, failure *why) {
@@ -57,11 +58,13 @@ static bool take_case(turn *now, size_t next, failure *why) {
     }
     record result = target_record(now->on, &one->of);
     double left_s = now->ends_s - narrowing_share * (now->ends_s - now->started_s) - campaign_elapsed(now->run);
-    if (now->cases->budget_s > 0 && !now->on->lost && !forecast_affords(&now->costs, one, now->cases->count - next, left_s)) {
+    if (now->cases->budget_s > 0 && !now->on->lost &&
+        !forecast_affords(&now->costs, one, now->cases->count - next, left_s)) {
         double cost_s = forecast_case(&now->costs, &one->of);
         FORMAT(result.error.phase, "plan");
         if (cost_s > 0)
-            FORMAT(result.error.message, "predicted to take %s, which the time budget does not allow", label_seconds(cost_s).text);
+            FORMAT(result.error.message, "predicted to take %s, which the time budget does not allow",
+                   label_seconds(cost_s).text);
         else
             FORMAT(result.error.message, "the time budget is spent");
         diagnose(&result, CAUSE_BUDGET);
@@ -81,8 +84,8 @@ static bool take_case(turn *now, size_t next, failure *why) {
 bool sweep_run(campaign *run, const plan *cases, failure *why) {
     bool resumed = run->store.records.count > 0;
     for (size_t position = 0; position < run->targets.count; position++) {
-        turn now = {.run = run, .cases = cases, .position = position, .on = &run->targets.items[position],
-                    .resumed = resumed};
+        turn now = {
+            .run = run, .cases = cases, .position = position, .on = &run->targets.items[position], .resumed = resumed};
         if (!ceilings_measure(run, now.on, cases, why))
             return false;
         now.started_s = campaign_elapsed(run);

@@ -14,7 +14,8 @@ static void identify(const target *on, const settings *how, record *result) {
     FORMAT(result->device, "%s", on->found->device.name);
     result->device_index = on->found->hardware;
     result->device_kind = on->found->device.kind;
-    result->marks |= (how->watchdog_s > 0 ? 1U << MARK_WATCHDOG : 0) | (how->memory_limit ? 1U << MARK_MEMORY_LIMIT : 0);
+    result->marks |=
+        (how->watchdog_s > 0 ? 1U << MARK_WATCHDOG : 0) | (how->memory_limit ? 1U << MARK_MEMORY_LIMIT : 0);
     if (result->of.data != DATA_INPUT)
         return;
     result->input = (input_identity){.rows = on->inputs->tables[0].rows, .columns = on->inputs->tables[0].columns};
@@ -102,7 +103,9 @@ json_t *target_receive(target *on, const settings *how, double deadline, record 
         return message;
     const progress *page = on->link.page;
     case_error *error = &result->error;
-    *error = (case_error){.elapsed_s = clock_now() - page->phase_started, .bytes_asked = page->bytes_asked, .bytes_free = page->bytes_free};
+    *error = (case_error){.elapsed_s = clock_now() - page->phase_started,
+                          .bytes_asked = page->bytes_asked,
+                          .bytes_free = page->bytes_free};
     FORMAT(error->phase, "%.*s", (int)sizeof page->phase, page->phase);
     FORMAT(error->launch, "%.*s", (int)sizeof page->launch, page->launch);
     if (outcome == LINK_WATCHDOG)
@@ -136,7 +139,8 @@ void target_accept(target *on, const settings *how, const json_t *message, const
     if (record_from_json(json_object_get(message, key), &received, &why)) {
         *result = received;
     } else {
-        FORMAT(result->error.message, "the worker's answer makes no sense: %s %s", json_text_at(message, "refused"), why.text);
+        FORMAT(result->error.message, "the worker's answer makes no sense: %s %s", json_text_at(message, "refused"),
+               why.text);
         diagnose(result, CAUSE_CRASH);
     }
     identify(on, how, result);
@@ -168,8 +172,8 @@ json_t *target_ask(target *on, json_t *request, const settings *how, record *res
 static void look_for_watchdog(target *on, const settings *how, record *result) {
     bool unexplained = diagnosed_as(result, CAUSE_LAUNCH_FAILURE) || diagnosed_as(result, CAUSE_ILLEGAL_ADDRESS) ||
                        diagnosed_as(result, CAUSE_UNDECIDED);
-    if (!unexplained || on->found->device.watchdog == GS_WATCHDOG_ABSENT || result->error.elapsed_s < shortest_watchdog_s ||
-        (how->slice_s > 0 && how->slice_s < shortest_watchdog_s))
+    if (!unexplained || on->found->device.watchdog == GS_WATCHDOG_ABSENT ||
+        result->error.elapsed_s < shortest_watchdog_s || (how->slice_s > 0 && how->slice_s < shortest_watchdog_s))
         return;
     settings sliced = *how;
     sliced.slice_s = shortest_watchdog_s / 4;

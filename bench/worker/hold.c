@@ -25,5 +25,6 @@ void hold_sample(held_case *held) {
         held->first = found;
     time->samples_s[time->sample_count++] = seconds;
     measure_summarise(&held->trial, result);
-    result->marks |= (time->pieces > 1 ? 1U << MARK_SLICED : 0) | (result->sensors.throttle[0] ? 1U << MARK_THROTTLED : 0);
+    result->marks |=
+        (time->pieces > 1 ? 1U << MARK_SLICED : 0) | (result->sensors.throttle[0] ? 1U << MARK_THROTTLED : 0);
 }

@@ -1,5 +1,5 @@
-/* Cases that stay loaded, so that the supervisor can take their samples in turn. They share one staging, and so must have
- * the same data. */
+/* Cases that stay loaded, so that the supervisor can take their samples in turn. They share one staging, and so must
+ * have the same data. */
 #pragma once
 
 #include "worker/measure.h"

@@ -18,7 +18,8 @@ static bool failed(const trial *one, record *result) {
 
 static void report_finding(const trial *one, const finding *found, cause reason, record *result) {
     const progress *page = one->station->progress;
-    result->error = (case_error){.elapsed_s = one->longest_launch_s, .bytes_asked = page->bytes_asked, .bytes_free = page->bytes_free};
+    result->error = (case_error){
+        .elapsed_s = one->longest_launch_s, .bytes_asked = page->bytes_asked, .bytes_free = page->bytes_free};
     FORMAT(result->error.phase, "check");
     FORMAT(result->error.launch, "%s", page->launch);
     char what[256];
@@ -55,8 +56,9 @@ static bool same_number(double a, double b) {
 }
 
 static bool repeats(const finding *now, const finding *first) {
-    return now->bad == first->bad && (!now->bad || (now->index == first->index && same_number(now->found, first->found) &&
-                                                    same_number(now->checksum, first->checksum)));
+    return now->bad == first->bad &&
+           (!now->bad || (now->index == first->index && same_number(now->found, first->found) &&
+                          same_number(now->checksum, first->checksum)));
 }
 
 bool measure_judge(const trial *one, const finding *now, const finding *first, record *result) {
@@ -73,7 +75,9 @@ bool measure_judge(const trial *one, const finding *now, const finding *first, r
     }
     if (shown.bad)
         report_finding(one, &shown,
-                       flaw_is_fault(shown.flaw) ? CAUSE_WRONG_ANSWER : shown.flaw == FLAW_RANGE ? CAUSE_RANGE : CAUSE_ROUNDING,
+                       flaw_is_fault(shown.flaw)  ? CAUSE_WRONG_ANSWER
+                       : shown.flaw == FLAW_RANGE ? CAUSE_RANGE
+                                                  : CAUSE_ROUNDING,
                        result);
     return !flaw_is_fault(shown.flaw);
 }
@@ -111,8 +115,8 @@ static bool time_end_to_end(trial *one, finding *first, double *run_s, record *r
 /* The noise is low, or more samples no longer change it. */
 static bool settled(const double *samples, size_t count) {
     double spread = relative_spread(samples, count);
-    return spread < quiet_spread ||
-           (count >= 2 * SETTLING_SAMPLES && fabs(spread - relative_spread(samples, count - SETTLING_SAMPLES)) < 0.05 * spread);
+    return spread < quiet_spread || (count >= 2 * SETTLING_SAMPLES &&
+                                     fabs(spread - relative_spread(samples, count - SETTLING_SAMPLES)) < 0.05 * spread);
 }
 
 static bool take_samples(trial *one, double warm_up_s, double deadline, record *result) {
@@ -157,7 +161,8 @@ void measure_summarise(const trial *one, record *result) {
     time->first_call_s = one->first_call_s;
     time->longest_launch_s = one->longest_launch_s;
     time->busy_s = one->busy_s;
-    time->clock = kind->counts_launches || text_equal(one->station->backend->name, "cpu") ? TIMED_BY_HOST : TIMED_BY_DEVICE;
+    time->clock =
+        kind->counts_launches || text_equal(one->station->backend->name, "cpu") ? TIMED_BY_HOST : TIMED_BY_DEVICE;
     time->pinned = one->staging->slots[0].pinned;
     time->pieces = (uint32_t)one->data.pieces;
 }

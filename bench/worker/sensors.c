@@ -26,9 +26,7 @@ typedef struct {
 } nvml_event;
 
 static void *library, *card, *events;
-static struct {
-    unsigned long long millijoules, corrected, uncorrected;
-} at_start;
+static struct { unsigned long long millijoules, corrected, uncorrected; } at_start;
 
 static void *entry(const char *name) {
     return library ? dlsym(library, name) : NULL;
@@ -49,7 +47,8 @@ static unsigned long long counter_of(const char *name) {
 
 static unsigned long long ecc_errors(int kind) {
     unsigned long long count = 0;
-    return NVML("nvmlDeviceGetTotalEccErrors", (void *, int, int, unsigned long long *), card, kind, ECC_VOLATILE, &count)
+    return NVML("nvmlDeviceGetTotalEccErrors", (void *, int, int, unsigned long long *), card, kind, ECC_VOLATILE,
+                &count)
                ? count
                : 0;
 }
@@ -129,7 +128,8 @@ void sensors_end_case(sensor_readings *readings, bool failed) {
         readings->clock_mhz = reading_of("nvmlDeviceGetClockInfo", CLOCK_SM);
     readings->memory_clock_mhz = reading_of("nvmlDeviceGetClockInfo", CLOCK_MEMORY);
     readings->temperature_c = sensors_temperature();
-    readings->power_w = NVML("nvmlDeviceGetPowerUsage", (void *, unsigned *), card, &milliwatts) ? milliwatts * 1e-3 : 0;
+    readings->power_w =
+        NVML("nvmlDeviceGetPowerUsage", (void *, unsigned *), card, &milliwatts) ? milliwatts * 1e-3 : 0;
     readings->energy_j = (double)growth(at_start.millijoules, counter_of("nvmlDeviceGetTotalEnergyConsumption")) * 1e-3;
     readings->ecc_corrected = growth(at_start.corrected, ecc_errors(ECC_CORRECTED));
     readings->ecc_uncorrected = growth(at_start.uncorrected, ecc_errors(ECC_UNCORRECTED));

@@ -23,8 +23,8 @@ static json_t *refusal(const char *text) {
 
 static json_t *refusal_of(const gs_error *error) {
     json_t *reply = refusal(error->message);
-    json_object_update_new(reply, json_pack("{sosIsi}", "call", json_of_text(error->call), "code", (json_int_t)error->code,
-                                            "cause", (int)error->cause));
+    json_object_update_new(reply, json_pack("{sosIsi}", "call", json_of_text(error->call), "code",
+                                            (json_int_t)error->code, "cause", (int)error->cause));
     return reply;
 }
 
@@ -55,7 +55,8 @@ static json_t *describe(worker *self, const json_t *request) {
 static json_t *open_device(worker *self, const json_t *request) {
     gs_error error = {0};
     self->usable = station_open(&self->place, (uint32_t)json_number_at(request, "index"), &error);
-    return self->usable ? json_pack("{sf}", "bytes_free", (double)station_free_memory(&self->place)) : refusal_of(&error);
+    return self->usable ? json_pack("{sf}", "bytes_free", (double)station_free_memory(&self->place))
+                        : refusal_of(&error);
 }
 
 static json_t *reply_with(worker *self, const record *result) {
@@ -64,7 +65,8 @@ static json_t *reply_with(worker *self, const record *result) {
 
 static bool read_case(const json_t *request, const json_t *object, bench_case *one, settings *how, failure *why) {
     *how = (settings){0};
-    return case_from_json(object, one, why) && fields_from_json(settings_fields, json_object_get(request, "settings"), how, why);
+    return case_from_json(object, one, why) &&
+           fields_from_json(settings_fields, json_object_get(request, "settings"), how, why);
 }
 
 static json_t *measure(worker *self, const json_t *request) {

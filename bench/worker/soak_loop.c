@@ -144,7 +144,9 @@ static void *keep_calling(void *argument) {
         trial_make(&self->lanes[i].trial, &self->place, &self->lanes[i].host, &shared->sizes[i], shared->how);
     for (uint64_t number = 0, made = 0; claim_call(shared, &number); made++) {
         /* Every size once, and then a seeded order: what loading a size allocates must not look like a leak. */
-        size_t size = made < shared->size_count ? made : random_below(random_at(shared->sizes[0].seed, number), shared->size_count);
+        size_t size = made < shared->size_count
+                          ? made
+                          : random_below(random_at(shared->sizes[0].seed, number), shared->size_count);
         lane *one = &self->lanes[size];
         record result;
         double started = clock_now();
@@ -169,7 +171,11 @@ static void *keep_calling(void *argument) {
 
 bool soak_loop(const station *place, const bench_case *sizes, size_t size_count, const settings *how,
                const soak_request *request) {
-    shared_state shared = {.main = place, .sizes = sizes, .size_count = size_count, .how = how, .request = request,
+    shared_state shared = {.main = place,
+                           .sizes = sizes,
+                           .size_count = size_count,
+                           .how = how,
+                           .request = request,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
     caller *callers = calloc(request->threads, sizeof *callers);
     if (!callers)

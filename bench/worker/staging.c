@@ -52,8 +52,9 @@ bool staging_reserve(staging *host, const array_shape *arrays, size_t count, gs_
         lacking = trim(host, arrays, count, true);
     uint64_t available = host_memory_available();
     if (lacking + headroom > available)
-        return gs_fail(error, GS_CAUSE_HOST_MEMORY, "mmap", 0, "the arrays need %s more of the host's memory, and %s is free",
-                       label_bytes((double)lacking).text, label_bytes((double)(available - gs_min(available, headroom))).text);
+        return gs_fail(
+            error, GS_CAUSE_HOST_MEMORY, "mmap", 0, "the arrays need %s more of the host's memory, and %s is free",
+            label_bytes((double)lacking).text, label_bytes((double)(available - gs_min(available, headroom))).text);
     /* Locking most of the memory would starve the rest of the system. */
     pin = pin && lacking < available / 2;
     for (size_t slot = 0; slot < count; slot++) {
@@ -63,7 +64,8 @@ bool staging_reserve(staging *host, const array_shape *arrays, size_t count, gs_
         void *pinned = pin ? pinner->backend->pin(pinner->queue, bytes) : NULL;
         host->slots[slot].start = pinned ? pinned : pages_allocate(bytes);
         if (!host->slots[slot].start)
-            return gs_fail(error, GS_CAUSE_HOST_MEMORY, "mmap", 0, "the host refused %s", label_bytes((double)bytes).text);
+            return gs_fail(error, GS_CAUSE_HOST_MEMORY, "mmap", 0, "the host refused %s",
+                           label_bytes((double)bytes).text);
         host->slots[slot].bytes = bytes;
         host->slots[slot].pinned = pinned != NULL;
     }

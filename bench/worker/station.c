@@ -33,7 +33,8 @@ bool module_describe(const gs_backend *backend, uint32_t index, gs_device *devic
     if (!backend->describe(index, device, error))
         return false;
     if (!device->name[0])
-        FORMAT(device->name, "%s, %u %s", host_processor().text, host_threads(), host_threads() == 1 ? "thread" : "threads");
+        FORMAT(device->name, "%s, %u %s", host_processor().text, host_threads(),
+               host_threads() == 1 ? "thread" : "threads");
     if (!device->memory_bytes)
         device->memory_bytes = device->largest_allocation = host_memory_total();
     return true;
@@ -50,7 +51,8 @@ static bool round_trip(const station *place, gs_error *error) {
     bool moved = backend->upload(place->queue, &buffer, 0, &sent, sizeof sent, error) &&
                  backend->download(place->queue, &buffer, 0, &received, sizeof received, error);
     return backend->release(place->queue, &buffer, moved ? error : &(gs_error){0}) && moved &&
-           (received == sent || gs_fail(error, GS_CAUSE_NO_DEVICE, "download", 0, "data sent to the device did not come back"));
+           (received == sent ||
+            gs_fail(error, GS_CAUSE_NO_DEVICE, "download", 0, "data sent to the device did not come back"));
 }
 
 /* One rule for every backend on a card, since OpenCL does not report the size of NVIDIA's L2 cache. */

@@ -12,8 +12,10 @@ static const double compile_patience_s = 300;
 
 void trial_make(trial *one, station *place, staging *host, const bench_case *of, const settings *how) {
     *one = (trial){.station = place, .staging = host, .settings = *how, .of = *of, .shape = of->workload->shape(of)};
-    one->problem = (gs_problem){
-        .workload = of->workload->name, .variant = one->of.variant, .precision = of->precision, .portable = how->portable};
+    one->problem = (gs_problem){.workload = of->workload->name,
+                                .variant = one->of.variant,
+                                .precision = of->precision,
+                                .portable = how->portable};
     memcpy(one->problem.size, of->size, sizeof of->size);
     one->data = (dataset){.of = &one->of, .inputs = place->inputs};
     place->progress->launch[0] = '\0';
@@ -83,8 +85,9 @@ static bool allocate_buffers(trial *one, uint64_t total) {
     for (size_t i = 0; i < one->buffer_count; i++) {
         gs_buffer buffer = {0};
         uint64_t bytes = one->arrays[i].bytes;
-        if (place->backend->allocate(place->queue, bytes, place->device.uses_mirror ? one->staging->slots[i].start : NULL,
-                                     &buffer, &one->error)) {
+        if (place->backend->allocate(place->queue, bytes,
+                                     place->device.uses_mirror ? one->staging->slots[i].start : NULL, &buffer,
+                                     &one->error)) {
             one->buffers[i] = buffer;
             continue;
         }
@@ -108,7 +111,8 @@ static bool allocate_buffers(trial *one, uint64_t total) {
 bool trial_attach(trial *one) {
     station *place = one->station;
     uint64_t free_bytes = station_free_memory(place), limit = one->settings.memory_limit;
-    place->progress->bytes_free = (double)(free_bytes || !place->device.uses_mirror ? free_bytes : host_memory_available());
+    place->progress->bytes_free =
+        (double)(free_bytes || !place->device.uses_mirror ? free_bytes : host_memory_available());
     if (!prepare(one))
         return false;
     one->buffer_count = one->shape.array_count;
@@ -208,8 +212,8 @@ bool trial_download(trial *one) {
 static bool check_guard(trial *one, size_t i, bool after, finding *result) {
     const station *place = one->station;
     unsigned char zone[GS_GUARD_BYTES];
-    if (!place->backend->download(place->queue, &one->buffers[i], after ? GS_GUARD_BYTES + one->arrays[i].bytes : 0, zone,
-                                  sizeof zone, &one->error))
+    if (!place->backend->download(place->queue, &one->buffers[i], after ? GS_GUARD_BYTES + one->arrays[i].bytes : 0,
+                                  zone, sizeof zone, &one->error))
         return trial_fail(one);
     if (zone[0] == guard_of(one, i) && memcmp(zone, zone + 1, sizeof zone - 1) == 0)
         return true;

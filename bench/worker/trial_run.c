@@ -27,9 +27,11 @@ static bool queue_piece(trial *one, uint64_t begin, uint64_t end, uint64_t index
     progress *page = one->station->progress;
     FORMAT(page->launch, "%s %s on the %s data, [%" PRIu64 ", %" PRIu64 ") of %" PRIu64, one->of.workload->name,
            one->of.variant, one->data.pass == TIMED_DATA ? "timed" : "exact", begin, end, one->shape.length);
-    /* Past this the supervisor ends the launch, as a driver would. A smaller overrun is found when the launch is over. */
+    /* Past this the supervisor ends the launch, as a driver would. A smaller overrun is found when the launch is over.
+     */
     if (one->settings.watchdog_s > 0)
-        page->watchdog_deadline = clock_now() + one->settings.watchdog_s * launches_in(one, end - begin) + (one->runs ? 0.5 : 5);
+        page->watchdog_deadline =
+            clock_now() + one->settings.watchdog_s * launches_in(one, end - begin) + (one->runs ? 0.5 : 5);
     gs_piece piece = {.queue = one->station->queue,
                       .problem = &one->problem,
                       .plan = &one->plan,

@@ -52,7 +52,7 @@ static case_shape shape(const bench_case *one) {
                         .work = (double)items * (double)rows,
                         .length = items,
                         .granule = 256,
-.least_piece_s = (double)rows * 4e-7,
+                        .least_piece_s = (double)rows * 4e-7,
                         .exact_passes = 2};
 }
 
@@ -91,7 +91,8 @@ static bool input_mask_at(const inputs *given, uint64_t row, uint64_t column) {
     return row >= lag && (column % 2 ? prices[row] < prices[row - lag] : prices[row] > prices[row - lag]);
 }
 
-VECTOR_CLONES static void draw_mask_row(unsigned char *row, uint64_t first, uint64_t width, uint64_t key, int64_t limit) {
+VECTOR_CLONES static void draw_mask_row(unsigned char *row, uint64_t first, uint64_t width, uint64_t key,
+                                        int64_t limit) {
     for (uint64_t column = 0; column < width; column++)
         row[column] = (int64_t)(random_at(key, first + column) >> 32) < limit;
 }

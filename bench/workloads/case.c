@@ -19,9 +19,8 @@ bench_case case_of(const workload *kind) {
 bool case_fit_axis(bench_case *one, int position, uint64_t available, failure *why) {
     if (one->size[position] == AXIS_UNSET)
         one->size[position] = available;
-    return one->size[position] <= available ||
-           FAIL(why, "%s=%" PRIu64 " is more than the input's %" PRIu64, one->workload->axes[position].name,
-                one->size[position], available);
+    return one->size[position] <= available || FAIL(why, "%s=%" PRIu64 " is more than the input's %" PRIu64,
+                                                    one->workload->axes[position].name, one->size[position], available);
 }
 
 bool case_complete(bench_case *one, const inputs *given, failure *why) {

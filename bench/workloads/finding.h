@@ -42,7 +42,8 @@ typedef struct {
     bool real_data;
 } sum_rule;
 
-/* The error to expect, and the most that rounding can explain, in a sum of `terms` terms, over the sum of their sizes. */
+/* The error to expect, and the most that rounding can explain, in a sum of `terms` terms, over the sum of their sizes.
+ */
 double sum_bound(sum_rule rule, double terms);
 double sum_worst_case(gs_precision precision, double terms);
 

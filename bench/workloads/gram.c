@@ -43,7 +43,7 @@ static case_shape shape(const bench_case *one) {
                         .work = (double)n * ((double)n + 1) * (double)k,
                         .length = k,
                         .granule = 32,
-.least_piece_s = (double)n * (double)n * (double)gs_min(k, 32) / 1e10,
+                        .least_piece_s = (double)n * (double)n * (double)gs_min(k, 32) / 1e10,
                         .exact_passes = 2};
 }
 

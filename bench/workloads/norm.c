@@ -1,4 +1,5 @@
-/* The Euclidean norm. Each piece of a run leaves its own norm, or for `naive` 32 sums of squares, and the host adds them.
+/* The Euclidean norm. Each piece of a run leaves its own norm, or for `naive` 32 sums of squares, and the host adds
+ * them.
  *
  * Exact data: ones and twos, few enough that losing one moves the root by more than the few ulp that libraries and
  * OpenCL's square root may cost. In f32 that takes sparse passes on a long array. The last pass is one wide value. */

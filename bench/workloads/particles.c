@@ -16,7 +16,7 @@ static case_shape shape(const bench_case *one) {
                         .work = (double)one->size[GS_PARTICLES_N] * (double)steps,
                         .length = steps,
                         .granule = 1,
-.least_piece_s = (double)bytes * 3 / 2e10,
+                        .least_piece_s = (double)bytes * 3 / 2e10,
                         .exact_passes = 1};
 }
 
@@ -36,7 +36,8 @@ static source source_for(const dataset *data, unsigned array) {
         return exact_source(data, array);
     if (array != GS_PARTICLES_DT)
         return source_of_pattern(data, array);
-    return (source){.kind = SOURCE_FRACTION, .precision = data->of->precision, .key = data_key(data, array), .scale = 1};
+    return (source){
+        .kind = SOURCE_FRACTION, .precision = data->of->precision, .key = data_key(data, array), .scale = 1};
 }
 
 static double fill(const dataset *data) {
@@ -90,7 +91,8 @@ static void check_span(const void *opaque, uint64_t begin, uint64_t end, finding
             if (array_holds_poison(position, precision, at + i, POISON_NAN))
                 finding_add(result, FLAW_UNWRITTEN, at + i, expected, found);
             else
-                judge_sum(result, rule_for(data->of), at + i, found, expected, fabs(start[i]) + fabs((double)moved), terms);
+                judge_sum(result, rule_for(data->of), at + i, found, expected, fabs(start[i]) + fabs((double)moved),
+                          terms);
         }
     }
     result->outputs = end - begin;

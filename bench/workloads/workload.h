@@ -48,8 +48,8 @@ typedef struct {
     size_t array_count;
     array_shape arrays[GS_MAX_ARRAYS];
     double work;
-    uint64_t length;  /* of the axis that slicing cuts */
-    uint64_t granule; /* pieces begin at multiples of this */
+    uint64_t length;      /* of the axis that slicing cuts */
+    uint64_t granule;     /* pieces begin at multiples of this */
     double least_piece_s; /* a cautious estimate of the smallest piece on a slow GPU */
     unsigned exact_passes;
 } case_shape;

@@ -135,11 +135,15 @@ static bool describe(uint32_t index, gs_device *device, gs_error *error) {
         return false;
     bool integrated = pretends("integrated") && index == 0;
     (void)snprintf(device->name, sizeof device->name, "%s",
-                   setting("PRETEND_NAME")[0] ? setting("PRETEND_NAME") : integrated ? "Simulated chip" : "Simulated card");
+                   setting("PRETEND_NAME")[0] ? setting("PRETEND_NAME")
+                   : integrated               ? "Simulated chip"
+                                              : "Simulated card");
     device->memory_bytes = device_bytes;
     device->largest_allocation = pretends("small-buffers") ? 1U << 20 : device_bytes / 16;
     device->fp64 = !pretends("no-fp64");
-    device->watchdog = pretends("watchdog") ? GS_WATCHDOG_PRESENT : pretends("unknown-watchdog") ? GS_WATCHDOG_UNKNOWN : GS_WATCHDOG_ABSENT;
+    device->watchdog = pretends("watchdog")           ? GS_WATCHDOG_PRESENT
+                       : pretends("unknown-watchdog") ? GS_WATCHDOG_UNKNOWN
+                                                      : GS_WATCHDOG_ABSENT;
     if (pretends("gpu")) {
         device->kind = integrated ? GS_DEVICE_INTEGRATED_GPU : GS_DEVICE_DISCRETE_GPU;
         device->vendor = 0x10DE;
@@ -153,8 +157,8 @@ static bool describe(uint32_t index, gs_device *device, gs_error *error) {
 /* Like CUDA, a dead context fails every later call, and not the launch that killed it. */
 static bool check_context(const char *call, gs_error *error) {
     error->poisoned = dead_context;
-    return !dead_context || gs_fail(error, defect_is("illegal") ? GS_CAUSE_ILLEGAL_ADDRESS : GS_CAUSE_LAUNCH_FAILURE, call,
-                                    defect_is("illegal") ? 700 : 719, "the context is dead");
+    return !dead_context || gs_fail(error, defect_is("illegal") ? GS_CAUSE_ILLEGAL_ADDRESS : GS_CAUSE_LAUNCH_FAILURE,
+                                    call, defect_is("illegal") ? 700 : 719, "the context is dead");
 }
 
 static bool allocate(gs_queue *queue, uint64_t bytes, void *mirror, gs_buffer *buffer, gs_error *error) {

@@ -17,7 +17,8 @@ static layout layout_of(const gs_piece *piece) {
     const uint64_t *size = piece->problem->size;
     uint64_t element = gs_element_bytes(piece->problem->precision);
     if (is(piece, "gram"))
-        return (layout){piece->array[GS_GRAM_C], element, size[GS_GRAM_N] * size[GS_GRAM_N], size[GS_GRAM_N] * size[GS_GRAM_K]};
+        return (layout){piece->array[GS_GRAM_C], element, size[GS_GRAM_N] * size[GS_GRAM_N],
+                        size[GS_GRAM_N] * size[GS_GRAM_K]};
     if (is(piece, "altsum"))
         return (layout){piece->array[GS_ALTSUM_OUT], 1, size[GS_ALTSUM_ITEMS], size[GS_ALTSUM_ROWS]};
     if (is(piece, "multiply"))

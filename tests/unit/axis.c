@@ -32,10 +32,10 @@ TEST(reads_every_spelling) {
 
 TEST(refuses_with_the_cause) {
     static const char *const refusals[][2] = {
-        {"150,000", "150000"},   {"", "not a size"},        {"1,,2", "not a size"},   {"-5", "not a size"},
-        {"0", "at least 1"},     {"1.5", "whole number"},   {"2^63", "overflows"},    {"2^40x2^40", "overflows"},
+        {"150,000", "150000"},     {"", "not a size"},      {"1,,2", "not a size"},   {"-5", "not a size"},
+        {"0", "at least 1"},       {"1.5", "whole number"}, {"2^63", "overflows"},    {"2^40x2^40", "overflows"},
         {"1e999999", "overflows"}, {"10:5:1", "backwards"}, {"1:10", "needs a step"}, {"1:10:x1", "never advances"},
-        {"1:1e9:1", "more than"}, {"0x10", "at least 1"},   {"12k", "not a size"},    {"nan", "not a size"},
+        {"1:1e9:1", "more than"},  {"0x10", "at least 1"},  {"12k", "not a size"},    {"nan", "not a size"},
         {"1000,020,000", "zero"},
     };
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
@@ -108,9 +108,12 @@ TEST(reads_amounts_of_memory) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(reads_every_spelling),         cmocka_unit_test(refuses_with_the_cause),
-        cmocka_unit_test(notes_what_may_be_one_number), cmocka_unit_test(reads_back_random_lists),
-        cmocka_unit_test(any_text_gives_valid_values_or_a_message), cmocka_unit_test(reads_amounts_of_memory),
+        cmocka_unit_test(reads_every_spelling),
+        cmocka_unit_test(refuses_with_the_cause),
+        cmocka_unit_test(notes_what_may_be_one_number),
+        cmocka_unit_test(reads_back_random_lists),
+        cmocka_unit_test(any_text_gives_valid_values_or_a_message),
+        cmocka_unit_test(reads_amounts_of_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

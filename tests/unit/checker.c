@@ -28,7 +28,8 @@ static void load(bench *test, gs_precision precision, const double *values, uint
     assert_true(staging_reserve(&test->host, shape.arrays, shape.array_count, &(gs_error){0}));
     test->data = (dataset){.of = &test->of, .inputs = &test->given, .pass = TIMED_DATA, .pieces = 1};
     for (size_t i = 0; i < shape.array_count; i++)
-        test->data.array[i] = memset(test->host.slots[i].start + GS_GUARD_BYTES, shape.arrays[i].poison, shape.arrays[i].bytes);
+        test->data.array[i] =
+            memset(test->host.slots[i].start + GS_GUARD_BYTES, shape.arrays[i].poison, shape.arrays[i].bytes);
     test->of.workload->fill(&test->data);
     test->reference = test->of.workload->reference ? staging_reference(&test->host, &test->data) : NULL;
 }
@@ -57,8 +58,10 @@ TEST(the_norm_reference_keeps_its_range) {
     static const struct {
         gs_precision precision;
         double values[2], right, spoiled;
-    } examples[] = {{GS_F32, {3e20, 4e20}, 5e20, INFINITY}, {GS_F32, {2e-28, 0}, 2e-28, 0},
-                    {GS_F64, {3e200, 4e200}, 5e200, INFINITY}, {GS_F64, {3e-200, 4e-200}, 5e-200, 0}};
+    } examples[] = {{GS_F32, {3e20, 4e20}, 5e20, INFINITY},
+                    {GS_F32, {2e-28, 0}, 2e-28, 0},
+                    {GS_F64, {3e200, 4e200}, 5e200, INFINITY},
+                    {GS_F64, {3e-200, 4e-200}, 5e-200, 0}};
     for (size_t i = 0; i < COUNT_OF(examples); i++) {
         bench test = {.of = case_of(&norm_workload)};
         load(&test, examples[i].precision, examples[i].values, 2, 1);

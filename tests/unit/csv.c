@@ -23,8 +23,11 @@ static reading read_text(const char *text, const char *columns) {
 
 TEST(plain_forms_give_one_table) {
     static const char *const forms[] = {
-        "1,2.5\n-3,4e2\n", "a,b\n1,2.5\n-3,4e2", "\xEF\xBB\xBF\"a\",\"b, \"\"c\"\"\"\r\n1, 2.5\r\n\r\n\"-3\",400\r\n",
-        "Date,a,b\n2020-01-31,1,2.5\n2020-02-01,-3,400\n", "01/31/2020,1,2.5,\n02/01/2020,-3,400,\n",
+        "1,2.5\n-3,4e2\n",
+        "a,b\n1,2.5\n-3,4e2",
+        "\xEF\xBB\xBF\"a\",\"b, \"\"c\"\"\"\r\n1, 2.5\r\n\r\n\"-3\",400\r\n",
+        "Date,a,b\n2020-01-31,1,2.5\n2020-02-01,-3,400\n",
+        "01/31/2020,1,2.5,\n02/01/2020,-3,400,\n",
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         reading result = read_text(forms[i], NULL);

@@ -35,11 +35,13 @@ static unsigned expect_ok(bench_case one, settings how) {
     for (one.precision = GS_F32; one.precision <= GS_F64; one.precision++)
         for (const char *const *variant = one.workload->variants; *variant; variant++) {
             FORMAT(one.variant, "%s", *variant);
-            for (int portable = 0; is_wanted(*variant, one.precision) && portable <= text_equal(*variant, "tuned"); portable++) {
+            for (int portable = 0; is_wanted(*variant, one.precision) && portable <= text_equal(*variant, "tuned");
+                 portable++) {
                 how.portable = portable;
                 record result = measure(one, &how);
                 if (result.status != STATUS_OK && !(result.status == STATUS_UNSUPPORTED && case_calls_library(&one)))
-                    fail_msg("%s (%s): %s: %s", case_label(&result.of).text, result.path, status_names[result.status], result.error.message);
+                    fail_msg("%s (%s): %s: %s", case_label(&result.of).text, result.path, status_names[result.status],
+                             result.error.message);
                 sliced += record_has_mark(&result, MARK_SLICED);
             }
         }
@@ -72,7 +74,8 @@ TEST(gram_at_odd_sizes) {
 TEST(altsum_at_odd_sizes) {
     uint64_t seed = 2;
     for (size_t i = 0; i < COUNT_OF(odd); i++) {
-        bench_case one = sized(&altsum_workload, odd[draw(&seed, COUNT_OF(odd))], odd[i], odd[draw(&seed, COUNT_OF(odd))]);
+        bench_case one =
+            sized(&altsum_workload, odd[draw(&seed, COUNT_OF(odd))], odd[i], odd[draw(&seed, COUNT_OF(odd))]);
         one.size[workload_axis(&altsum_workload, "order")] = i % 2;
         one.size[workload_axis(&altsum_workload, "density")] = SHARE_WHOLE / 4 * (i % 5);
         expect_ok(one, (settings){0});
@@ -134,9 +137,10 @@ TEST(tuned_norm_is_safe_over_the_whole_range) {
         gs_precision precision;
         double a, b, norm;
     } examples[] = {
-        {GS_F32, 3e20, 4e20, 5e20},    {GS_F32, 2e-28, 0, 2e-28},          {GS_F32, 1e-30, 3e38, 3e38}, {GS_F32, 3e-14, 4e-14, 5e-14},
-        {GS_F32, 9e11, 12e11, 15e11},  {GS_F64, 3e200, 4e200, 5e200},      {GS_F64, 3e-200, 4e-200, 5e-200}, {GS_F64, 1, 1e-300, 1},
-        {GS_F32, 1, INFINITY, INFINITY}, {GS_F64, INFINITY, 1, INFINITY}, {GS_F32, NAN, 1e30, NAN},    {GS_F64, 1e-300, NAN, NAN},
+        {GS_F32, 3e20, 4e20, 5e20},       {GS_F32, 2e-28, 0, 2e-28},    {GS_F32, 1e-30, 3e38, 3e38},
+        {GS_F32, 3e-14, 4e-14, 5e-14},    {GS_F32, 9e11, 12e11, 15e11}, {GS_F64, 3e200, 4e200, 5e200},
+        {GS_F64, 3e-200, 4e-200, 5e-200}, {GS_F64, 1, 1e-300, 1},       {GS_F32, 1, INFINITY, INFINITY},
+        {GS_F64, INFINITY, 1, INFINITY},  {GS_F32, NAN, 1e30, NAN},     {GS_F64, 1e-300, NAN, NAN},
     };
     static double values[5000];
     for (size_t i = 0; i < COUNT_OF(examples); i++) {

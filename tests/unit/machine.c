@@ -40,13 +40,15 @@ TEST(cgroup_v1_limits_hold_too) {
 }
 
 TEST(a_gpu_without_an_opencl_driver_is_named) {
-    static const char *const cards[][3] = {
-        {"pci/0000:03:00.0", "0x030000", "0x1002"}, {"pci/0000:04:00.0", "0x030200", "0x10de"}, {"pci/0000:05:00.0", "0x020000", "0x8086"}};
+    static const char *const cards[][3] = {{"pci/0000:03:00.0", "0x030000", "0x1002"},
+                                           {"pci/0000:04:00.0", "0x030200", "0x10de"},
+                                           {"pci/0000:05:00.0", "0x020000", "0x8086"}};
     for (size_t i = 0; i < COUNT_OF(cards); i++) {
         write_file(cards[i][0], "class", cards[i][1]);
         write_file(cards[i][0], "vendor", cards[i][2]);
     }
-    found_device card = {.backend = "cuda", .device = {.name = "GeForce", .kind = GS_DEVICE_DISCRETE_GPU, .vendor = 0x10DE}};
+    found_device card = {.backend = "cuda",
+                         .device = {.name = "GeForce", .kind = GS_DEVICE_DISCRETE_GPU, .vendor = 0x10DE}};
     inventory all = {.devices = &card, .count = 1, .notes = json_array()};
     note_missing_drivers(&all, path_join(root, "pci").text);
     assert_int_equal(json_array_size(all.notes), 2);

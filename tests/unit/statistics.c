@@ -15,7 +15,8 @@ TEST(median_and_spread_ignore_an_outlier) {
     assert_near(relative_spread(samples, 5), 0.14826, 1e-9);
 }
 
-/* Each round has a drift that both arms share, and each sample its own noise, skewed towards slow in half the trials. */
+/* Each round has a drift that both arms share, and each sample its own noise, skewed towards slow in half the trials.
+ */
 TEST(ratio_intervals_cover_the_truth_95_percent_of_the_time) {
     static const size_t round_counts[] = {3, 8, 16};
     uint64_t seed = 3;
@@ -76,9 +77,9 @@ TEST(every_verdict_is_reached) {
     assert_int_equal(first_with(2, 8, 1, 0.01), REPRODUCED);
     assert_int_equal(first_with(1, 8, 1.02, 0.01), DEBUG_BUILD_ONLY);
     assert_int_equal(first_with(1, 1.2, 1, 0.01), NOT_REPRODUCED);
-    assert_int_equal(first_with(2, 8, 1.04, 0.01), INCONCLUSIVE);  /* the control differs */
-    assert_int_equal(first_with(1.6, 8, 1, 0.2), INCONCLUSIVE);    /* the release interval spans 1.5 */
-    assert_int_equal(first_with(1, 1.6, 1, 0.2), INCONCLUSIVE);    /* the debug interval does */
+    assert_int_equal(first_with(2, 8, 1.04, 0.01), INCONCLUSIVE); /* the control differs */
+    assert_int_equal(first_with(1.6, 8, 1, 0.2), INCONCLUSIVE);   /* the release interval spans 1.5 */
+    assert_int_equal(first_with(1, 1.6, 1, 0.2), INCONCLUSIVE);   /* the debug interval does */
     arm_samples samples = samples_with(2, 8, 1, 0.01);
     samples.rounds[ARM_OPENCL] = 0; /* it gave a wrong answer */
     assert_int_equal(first_verdict(&samples), INCONCLUSIVE);
