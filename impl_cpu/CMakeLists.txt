@@ -17,7 +17,7 @@ function(cpu_kernels instructions vector_bytes)
     add_library(${target} OBJECT kernels.c gram.c altsum.c multiply.c norm.c particles.c copy.c)
     target_compile_definitions(${target} PRIVATE SUFFIX=${instructions}_f${bits} INSTRUCTIONS="${instructions}"
                                                  REAL_BYTES=${real_bytes} VECTOR_BYTES=${vector_bytes})
-    target_compile_options(${target} PRIVATE -ffp-contract=fast ${ARGN})
+    target_compile_options(${target} PRIVATE -ffp-contract=fast -fno-math-errno ${ARGN})
     target_link_libraries(${target} PRIVATE gpusweep_interface PkgConfig::OPENBLAS OpenMP::OpenMP_C)
     target_link_libraries(backend_cpu PRIVATE ${target})
   endforeach()

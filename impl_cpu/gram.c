@@ -9,7 +9,7 @@ enum {
     BREADTH = VECTOR_BYTES == 64 ? 8 : 4, /* columns of C in registers */
     DEPTH = 24576 / (PANEL * REAL_BYTES), /* rows of A in a panel, which stays in the first cache */
     LARGEST_TILE = 528,                   /* a multiple of every PANEL */
-    SHORTEST_SPAN = 256,
+    SHORTEST_SPAN = 1024,
 };
 
 enum { SIDE, TILES, SPLITS }; /* positions in the plan's state */
@@ -50,12 +50,17 @@ static uint64_t pairs_below(uint64_t tile) {
 static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
     (void)queue, (void)error;
     uint64_t n = problem->size[GS_GRAM_N], threads = (uint64_t)omp_get_max_threads();
-    uint64_t tiles = gs_divide_up(n, LARGEST_TILE), side = gs_divide_up(gs_divide_up(n, tiles), PANEL) * PANEL;
+    uint64_t tiles = gs_divide_up(n, LARGEST_TILE), spans = gs_divide_up(problem->size[GS_GRAM_K], SHORTEST_SPAN);
+    /* Where k is too short to give every thread its own span, smaller tiles make the tasks. */
+    while (spans < threads && pairs_below(tiles) * spans < 2 * threads && n / (tiles + 1) >= PANEL)
+        tiles++;
+    uint64_t side = gs_divide_up(gs_divide_up(n, tiles), PANEL) * PANEL;
+    tiles = gs_divide_up(n, side);
     /* Tiles on the diagonal cost half, so several tasks for each thread even the load out. */
     uint64_t wanted = tiles == 1 ? threads : gs_divide_up(6 * threads, pairs_below(tiles));
     plan->state[SIDE] = side;
     plan->state[TILES] = tiles;
-    plan->state[SPLITS] = gs_min(wanted, gs_divide_up(problem->size[GS_GRAM_K], SHORTEST_SPAN));
+    plan->state[SPLITS] = gs_min(wanted, spans);
     plan->scratch_bytes = (pairs_below(tiles) * plan->state[SPLITS] * side + threads * 2 * DEPTH) * side * sizeof(real);
     return gs_take_path(plan, INSTRUCTIONS " split-k tiles");
 }
@@ -94,11 +99,11 @@ static void run_task(const gs_piece *piece, uint64_t task, real *partial, real *
         high++;
     uint64_t low = task / splits - pairs_below(high), span = gs_divide_up(piece->end - piece->begin, splits);
     uint64_t begin = piece->begin + task % splits * span, end = gs_min(piece->end, begin + span);
-    uint64_t lows = gs_min(side, n - gs_min(n, low * side)), highs = gs_min(side, n - gs_min(n, high * side));
+    uint64_t lows = gs_min(side, n - low * side), highs = gs_min(side, n - high * side);
     const real *a = piece->array[GS_GRAM_A];
     real *right = low == high ? left : left + side * DEPTH;
     memset(partial, 0, side * side * sizeof *partial);
-    for (uint64_t row = begin; row < end && highs; row += DEPTH) {
+    for (uint64_t row = begin; row < end; row += DEPTH) {
         uint64_t rows = gs_min(DEPTH, end - row);
         pack(a + low * side * k + row, k, lows, rows, left);
         if (low != high)

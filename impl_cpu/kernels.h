@@ -30,7 +30,7 @@ typedef real reals __attribute__((vector_size(VECTOR_BYTES), aligned(REAL_BYTES)
 typedef word words __attribute__((vector_size(VECTOR_BYTES), aligned(REAL_BYTES), may_alias));
 
 /* Waking the threads costs more than a pass over fewer elements than this. */
-enum { THREADS_FROM = 1 << 17 };
+enum { THREADS_FROM = (1 << 21) / REAL_BYTES };
 
 extern const gs_kernel BUILT(gram_kernels)[], BUILT(altsum_kernels)[], BUILT(multiply_kernels)[], BUILT(norm_kernels)[],
     BUILT(particles_kernels)[], BUILT(copy_kernels)[];

@@ -59,17 +59,23 @@ static long double span_squares(const real *x, uint64_t begin, uint64_t end) {
     return total;
 }
 
-static bool launch_tuned(const gs_piece *piece, gs_error *error) {
-    (void)error;
-    uint64_t count = piece->end - piece->begin, span = gs_divide_up(gs_divide_up(count, SPANS), BATCH) * BATCH;
-    uint64_t spans = gs_divide_up(count, span);
+/* The spans do not depend on the thread count, so neither does the result. */
+static long double squares_on_threads(const real *x, uint64_t count) {
+    uint64_t span = gs_divide_up(gs_divide_up(count, SPANS), BATCH) * BATCH, spans = gs_divide_up(count, span);
     long double sums[SPANS], total = 0;
-#pragma omp parallel for schedule(dynamic) if (count >= THREADS_FROM)
+#pragma omp parallel for schedule(dynamic)
     for (uint64_t i = 0; i < spans; i++)
-        sums[i] = span_squares(piece->array[GS_NORM_X], piece->begin + i * span,
-                               gs_min(piece->end, piece->begin + (i + 1) * span));
+        sums[i] = span_squares(x, i * span, gs_min(count, (i + 1) * span));
     for (uint64_t i = 0; i < spans; i++)
         total += sums[i];
+    return total;
+}
+
+static bool launch_tuned(const gs_piece *piece, gs_error *error) {
+    (void)error;
+    const real *x = (const real *)piece->array[GS_NORM_X] + piece->begin;
+    uint64_t count = piece->end - piece->begin;
+    long double total = count < THREADS_FROM ? span_squares(x, 0, count) : squares_on_threads(x, count);
     ((real *)piece->array[GS_NORM_OUT])[piece->index] = (real)sqrtl(total);
     return true;
 }

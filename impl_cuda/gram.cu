@@ -1,5 +1,5 @@
 // gram's naive and library variants.
-#include "queue.cuh"
+#include "gram_tiles.cuh"
 
 namespace {
 
@@ -66,9 +66,13 @@ template <typename T> bool launch_gemm(const gs_piece *piece, gs_error *error) {
 
 } // namespace
 
+bool gram_launch_syrk(const gs_piece *piece, gs_error *error) {
+    return (piece->problem->precision == GS_F64 ? launch_syrk<double> : launch_syrk<float>)(piece, error);
+}
+
 const gs_kernel gram_kernels[] = {
     {"gram", "naive", PREPARE(prepare_naive), LAUNCH(launch_naive)},
-    {"gram", "library", prepare_blas, LAUNCH(launch_syrk)},
+    {"gram", "library", prepare_blas, gram_launch_syrk},
     {"gram", "gemm", prepare_blas, LAUNCH(launch_gemm)},
     {},
 };

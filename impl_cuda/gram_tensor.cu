@@ -250,6 +250,7 @@ __global__ void __launch_bounds__(gram_threads, 8 / groups)
                 for (unsigned j = 2 * i; j < groups; j++)
                     sums[i][j].add(columns[load][2 * i], columns[load][2 * i + 1], columns[load][j]);
     }
+    cudaTriggerProgrammaticLaunchCompletion();
     for (unsigned i = threadIdx.x; i < narrow * narrow; i += gram_threads)
         tile[i] = 0;
     for (unsigned turn = 0; turn < warps; turn++) {

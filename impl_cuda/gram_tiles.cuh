@@ -42,6 +42,8 @@ template <typename T> struct gram_input {
 
 constexpr unsigned gram_threads = 256;
 
+bool gram_launch_syrk(const gs_piece *piece, gs_error *error);
+
 // The tensor-core kernels, for sides of 32, 64 and 128. Their partial tiles are double in both precisions.
 template <typename T> bool tensor_prepare(const gs_queue *queue, bool *usable, gs_error *error);
 template <typename T>

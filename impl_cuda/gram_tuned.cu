@@ -7,7 +7,7 @@
 
 namespace {
 
-enum { SIDE, TILES, SPLITS, DIAGONAL_SPLITS, TENSOR }; // positions in the plan's state
+enum { SIDE, TILES, SPLITS, DIAGONAL_SPLITS, TENSOR, LIBRARY }; // positions in the plan's state
 
 constexpr unsigned depth = 16, threads_across = 16;
 
@@ -51,7 +51,10 @@ __global__ void gram_add_partials(const Partial *partials, gram_layout layout, T
     unsigned stride = diagonal ? layout.tiles : layout.above();
     unsigned splits = i > j ? 0 : diagonal ? layout.diagonal_splits : layout.splits;
     Partial sum = 0;
-#pragma unroll 4
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+#endif
+#pragma unroll 8
     for (unsigned split = threadIdx.y; split < splits; split += blockDim.y)
         sum += partials[(uint64_t{first + split * stride} * layout.side + j % layout.side) * layout.side +
                         i % layout.side];
@@ -90,6 +93,10 @@ template <typename T> bool prepare(gs_queue *queue, const gs_problem *problem, g
     bool tensor = false;
     if (!check_grid(n, gs_divide_up(n, 16), error) || (!problem->portable && !tensor_prepare<T>(queue, &tensor, error)))
         return false;
+    // This many columns fill the card without splitting k, and cuBLAS is then at the limit of the same units.
+    plan->state[LIBRARY] = !problem->portable && n >= 3072 && (!tensor || sizeof(T) == 8);
+    if (plan->state[LIBRARY])
+        return prepare_blas(queue, problem, plan, error) && gs_take_path(plan, "calls cuBLAS syrk");
     unsigned side = n <= 32 ? 32 : n <= 64 || !tensor ? 64 : 128;
     if (!load_kernel(queue, side == 32 ? gram_fma<T, 2> : gram_fma<T, 4>, gram_threads, &resident, error))
         return false;
@@ -105,30 +112,42 @@ template <typename T> bool prepare(gs_queue *queue, const gs_problem *problem, g
     return gs_take_path(plan, "%s, %u x %u tiles", tensor ? "FP64 tensor cores" : "portable FMA", side, side);
 }
 
-template <typename T, typename Partial> void add_partials(const gs_piece *piece, gram_layout layout) {
+template <typename T, typename Partial> bool add_partials(const gs_piece *piece, gram_layout layout, gs_error *error) {
     uint64_t n = piece->problem->size[GS_GRAM_N];
-    unsigned sharing = layout.diagonal_splits > 32 ? 16 : layout.diagonal_splits > 4 ? 4 : 1;
-    dim3 threads(gram_threads / sharing, sharing), grid(static_cast<unsigned>(n), blocks_for(n, threads.x));
-    gram_add_partials<<<grid, threads, 0, piece->queue->stream>>>(static_cast<const Partial *>(piece->scratch), layout,
-                                                                  array_of<T>(piece, GS_GRAM_C), n, piece->index > 0);
+    unsigned splits = layout.diagonal_splits, sharing = splits > 128 && n <= 64 ? 32
+                                                        : splits > 32           ? 16
+                                                        : splits > 4            ? 4
+                                                                                : 1;
+    // After a tensor kernel this one may be set up while that one still runs, and waits for it on the device.
+    cudaLaunchAttribute early = {};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t shape = {dim3(static_cast<unsigned>(n), blocks_for(n, gram_threads / sharing)),
+                                dim3(gram_threads / sharing, sharing),
+                                0,
+                                piece->queue->stream,
+                                &early,
+                                piece->plan->state[TENSOR] ? 1U : 0U};
+    return launched(error) && CUDA_CALL(cudaLaunchKernelEx, &shape, gram_add_partials<T, Partial>,
+                                        static_cast<const Partial *>(piece->scratch), layout,
+                                        array_of<T>(piece, GS_GRAM_C), n, piece->index > 0);
 }
 
 template <typename T> bool launch(const gs_piece *piece, gs_error *error) {
     const uint64_t *state = piece->plan->state;
+    if (state[LIBRARY])
+        return gram_launch_syrk(piece, error);
     gram_layout layout = {static_cast<unsigned>(state[SIDE]), static_cast<unsigned>(state[TILES]),
                           static_cast<unsigned>(state[SPLITS]), static_cast<unsigned>(state[DIAGONAL_SPLITS])};
     gram_input<T> input = {array_of<T>(piece, GS_GRAM_A) + piece->begin, piece->problem->size[GS_GRAM_N],
                            piece->problem->size[GS_GRAM_K], piece->end - piece->begin};
     if (state[TENSOR]) {
         tensor_launch(piece->queue->stream, input, layout, static_cast<double *>(piece->scratch));
-        add_partials<T, double>(piece, layout);
-    } else {
-        auto kernel = layout.side == 32 ? gram_fma<T, 2> : gram_fma<T, 4>;
-        kernel<<<layout.blocks(), gram_threads, 0, piece->queue->stream>>>(input, layout,
-                                                                           static_cast<T *>(piece->scratch));
-        add_partials<T, T>(piece, layout);
+        return add_partials<T, double>(piece, layout, error);
     }
-    return launched(error);
+    auto kernel = layout.side == 32 ? gram_fma<T, 2> : gram_fma<T, 4>;
+    kernel<<<layout.blocks(), gram_threads, 0, piece->queue->stream>>>(input, layout, static_cast<T *>(piece->scratch));
+    return add_partials<T, T>(piece, layout, error);
 }
 
 } // namespace

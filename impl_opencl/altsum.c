@@ -9,7 +9,7 @@ static bool prepare_naive(gs_queue *queue, const gs_problem *problem, gs_plan *p
     (void)snprintf(plan->build, sizeof plan->build, "%s", options ? options : "default options");
     plan->granule = queue->device->about.resident_threads;
     return opencl_kernel(
-        queue, (kernel_request){altsum_source, "altsum_naive", problem->precision, queue->device->group, options},
+        queue, (kernel_request){altsum_source, "altsum_naive", problem->precision, queue->device->group, options, NULL},
         &plan->handle[0], error);
 }
 
@@ -31,13 +31,15 @@ static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *p
     plan->scratch_bytes =
         gs_divide_up(problem->size[GS_ALTSUM_ROWS], WORD_ROWS) *
         (WORD_ROWS * gs_element_bytes(problem->precision) + problem->size[GS_ALTSUM_WIDTH] * sizeof(cl_uint));
+    plan->vendor_only = !problem->portable && queue->device->nvidia_architecture > 0;
     char options[32];
-    (void)snprintf(options, sizeof options, "-DPER_ITEM=%d", (int)plan->state[PER_ITEM]);
-    kernel_request request = {altsum_source, "altsum_pack", problem->precision, plan->state[GROUP], options};
+    (void)snprintf(options, sizeof options, "-DPER_ITEM=%d -DPTX=%d", (int)plan->state[PER_ITEM], plan->vendor_only);
+    kernel_request request = {altsum_source, "altsum_pack", problem->precision, plan->state[GROUP], options, NULL};
     if (!opencl_kernel(queue, request, &plan->handle[PACK_KERNEL], error))
         return false;
     request.name = "altsum_tuned";
-    return opencl_kernel(queue, request, &plan->handle[SUM_KERNEL], error) && gs_take_path(plan, "packed mask");
+    return opencl_kernel(queue, request, &plan->handle[SUM_KERNEL], error) &&
+           gs_take_path(plan, "%spacked mask", plan->vendor_only ? "NVIDIA-only " : "");
 }
 
 static bool launch_tuned(const gs_piece *piece, gs_error *error) {

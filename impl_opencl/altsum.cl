@@ -1,7 +1,7 @@
 // tuned: a first kernel packs 32 rows of each mask column into a word. A prefix scan over an item's entry and exit
 // words then gives the rows on which it opens or closes. With t = open ? -sum : sum, both events are t = v - t: one
 // conditional subtraction a row, with the bits of the plain loop. The limit is one subtraction a step. The host defines
-// PER_ITEM, the items that a work-item carries.
+// PER_ITEM, the items that a work-item carries, and PTX as 1 for NVIDIA's compiler.
 
 #ifndef PER_ITEM
 
@@ -28,6 +28,26 @@ kernel void altsum_naive(global const real *values, global const uchar *mask, gl
 }
 
 #else
+
+#if PTX
+// Only a branch in PTX becomes one predicated instruction. OpenCL C becomes a subtraction and selects.
+real step_row(real t, real value, uint event) {
+#if REAL_BYTES == 8
+    asm("{ .reg .pred p; setp.eq.u32 p, %2, 0; @p bra done; sub.f64 %0, %1, %0; done: }"
+        : "+d"(t)
+        : "d"(value), "r"(event));
+#else
+    asm("{ .reg .pred p; setp.eq.u32 p, %2, 0; @p bra done; sub.f32 %0, %1, %0; done: }"
+        : "+f"(t)
+        : "f"(value), "r"(event));
+#endif
+    return t;
+}
+#else
+real step_row(real t, real value, uint event) {
+    return event ? value - t : t;
+}
+#endif
 
 // The scratch holds the values, padded to whole words, and then the packed mask.
 kernel void altsum_pack(global const real *values, global const uchar *mask, global real *scratch, ulong rows,
@@ -87,7 +107,7 @@ altsum_tuned(global const real *restrict scratch, global const uint *entry, glob
             for (uint i = 0; i < PER_ITEM; i++)
 #pragma unroll
                 for (uint row = 0; row < 8; row++)
-                    t[i] = events[i] & (1U << (byte + row)) ? some[row] - t[i] : t[i];
+                    t[i] = step_row(t[i], some[row], events[i] & (1U << (byte + row)));
         }
     }
 #pragma unroll

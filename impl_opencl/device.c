@@ -85,7 +85,7 @@ static bool download(gs_queue *queue, const gs_buffer *buffer, uint64_t offset, 
 }
 
 static bool clock_kernel(gs_queue *queue, const char *name, void **kernel, gs_error *error) {
-    return opencl_kernel(queue, (kernel_request){clock_source, name, GS_F32, queue->device->group, NULL}, kernel,
+    return opencl_kernel(queue, (kernel_request){clock_source, name, GS_F32, queue->device->group, NULL, NULL}, kernel,
                          error);
 }
 

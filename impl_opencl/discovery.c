@@ -7,7 +7,7 @@
 
 enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64, NO_PLATFORM = -1001 };
 /* From cl_ext.h, whose older releases lack some of them. */
-enum { DEVICE_UUID_KHR = 0x106A, KERNEL_EXEC_TIMEOUT_NV = 0x4005 };
+enum { DEVICE_UUID_KHR = 0x106A, MAJOR_NV = 0x4000, MINOR_NV = 0x4001, KERNEL_EXEC_TIMEOUT_NV = 0x4005 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t listed = PTHREAD_ONCE_INIT;
@@ -118,6 +118,11 @@ static bool make_context(uint32_t index, gs_error *error) {
     if (!opencl_describe(index, &in_use.about, error) ||
         !QUERY(in_use.id, CL_DEVICE_LOCAL_MEM_SIZE, in_use.local_bytes))
         return false;
+    cl_uint major = 0, minor = 0;
+    if (has_extension(in_use.id, "cl_nv_device_attribute_query") &&
+        (!QUERY(in_use.id, MAJOR_NV, major) || !QUERY(in_use.id, MINOR_NV, minor)))
+        return false;
+    in_use.nvidia_architecture = 10 * major + minor;
     for (in_use.group = 256; in_use.group > in_use.about.largest_group;)
         in_use.group /= 2;
     cl_int code = CL_SUCCESS;

@@ -4,9 +4,9 @@ enum { GROUP, PAIRS, SPLITS }; /* positions in the plan's state */
 enum { TILES_KERNEL, ADD_KERNEL };
 
 static bool prepare_naive(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
-    return opencl_kernel(queue,
-                         (kernel_request){gram_source, "gram_naive", problem->precision, queue->device->group, NULL},
-                         &plan->handle[0], error);
+    return opencl_kernel(
+        queue, (kernel_request){gram_source, "gram_naive", problem->precision, queue->device->group, NULL, NULL},
+        &plan->handle[0], error);
 }
 
 static bool launch_naive(const gs_piece *piece, gs_error *error) {
@@ -19,25 +19,54 @@ static bool launch_naive(const gs_piece *piece, gs_error *error) {
                          error);
 }
 
-static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
-    uint64_t n = problem->size[GS_GRAM_N], element = gs_element_bytes(problem->precision);
-    size_t across = prefers_spans(queue, problem) ? 1 : square_side(queue, 16);
-    size_t side = across == 1 ? 32 : across * (n <= 32 || queue->device->local_bytes < 32768 ? 2 : 4);
-    uint64_t tiles = gs_divide_up(n, side), pairs = tiles * (tiles + 1) / 2;
-    uint64_t groups = (uint64_t)queue->device->about.compute_units * (pairs == 1 ? 4 : 12);
-    plan->state[GROUP] = across * across;
-    plan->state[PAIRS] = pairs;
-    plan->state[SPLITS] = gs_min(gs_max(1, groups / pairs), gs_divide_up(problem->size[GS_GRAM_K], 128));
-    plan->scratch_bytes = pairs * plan->state[SPLITS] * side * side * element;
+/* Later architectures with the same instruction have slow FP64. */
+static bool has_fast_tensor_cores(const opencl_device *device) {
+    return device->nvidia_architecture == 90 || device->nvidia_architecture == 100;
+}
 
-    char options[64];
-    (void)snprintf(options, sizeof options, "-DACROSS=%zu -DSIDE=%zu", across, side);
-    kernel_request request = {gram_source, "gram_tiles", problem->precision, across * across, options};
+/* The fewest splits that keep whole waves of groups nearly full. */
+static uint64_t choose_splits(uint64_t pairs, uint64_t k, uint64_t slots) {
+    uint64_t most = gs_divide_up(k, 128), best = 1;
+    double best_use = 0;
+    for (uint64_t splits = 1; splits <= most && best_use < 0.95 && pairs * (splits - 1) < 4 * slots; splits++) {
+        double use = (double)(pairs * splits) / (double)(gs_divide_up(pairs * splits, slots) * slots);
+        best = use > best_use ? splits : best;
+        best_use = use > best_use ? use : best_use;
+    }
+    return best;
+}
+
+static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
+    uint64_t n = problem->size[GS_GRAM_N], k = problem->size[GS_GRAM_K], element = gs_element_bytes(problem->precision);
+    bool tensor = !problem->portable && n > 32 && has_fast_tensor_cores(queue->device);
+    size_t across = prefers_spans(queue, problem) ? 1 : square_side(queue, 16);
+    size_t side = tensor ? 64 : across == 1 ? 32 : across * (n <= 32 || queue->device->local_bytes < 32768 ? 2 : 4);
+    uint64_t tiles = gs_divide_up(n, side), pairs = tiles * (tiles + 1) / 2;
+    uint64_t groups_a_unit = tensor || pairs == 1 ? 4 : 12;
+    plan->state[GROUP] = tensor ? 128 : across * across;
+    plan->state[PAIRS] = pairs;
+    plan->state[SPLITS] = choose_splits(pairs, k, groups_a_unit * queue->device->about.compute_units);
+    plan->scratch_bytes = pairs * plan->state[SPLITS] * side * side * (tensor ? sizeof(double) : element);
+
+    char options[96];
+    (void)snprintf(options, sizeof options, "-DSIDE=%zu -DPARTIAL=%s -DACROSS=%zu -DALIGNED=%d", side,
+                   tensor ? "double" : "real", across, tensor && k * element % 16 == 0);
+    kernel_request request = {tensor ? gram_tensor_source : gram_source,
+                              "gram_tiles",
+                              problem->precision,
+                              plan->state[GROUP],
+                              options,
+                              gram_parts_source};
     if (!opencl_kernel(queue, request, &plan->handle[TILES_KERNEL], error))
         return false;
     request.name = "gram_add_partials";
+    plan->vendor_only = tensor;
     return opencl_kernel(queue, request, &plan->handle[ADD_KERNEL], error) &&
-           gs_take_path(plan, "%s, %zu x %zu tiles", across == 1 ? "CPU vectors" : "portable FMA", side, side);
+           gs_take_path(plan, "%s, %zu x %zu tiles",
+                        tensor        ? "NVIDIA-only FP64 tensor cores"
+                        : across == 1 ? "CPU vectors"
+                                      : "portable FMA",
+                        side, side);
 }
 
 static bool launch_tuned(const gs_piece *piece, gs_error *error) {

@@ -19,14 +19,6 @@ kernel void gram_naive(global const real *a, global real *c, ulong n, ulong k, u
 #define PER_ITEM (SIDE / ACROSS)
 #define DEPTH 16
 
-// The row and column of the tile with this number.
-uint2 tile_of(uint pair) {
-    uint high = max((uint)sqrt(2.0F * pair), 2U) - 2;
-    while ((ulong)(high + 1) * (high + 2) / 2 <= pair)
-        high++;
-    return (uint2)(pair - (uint)((ulong)high * (high + 1) / 2), high);
-}
-
 #if ACROSS > 1
 
 // For GPUs: a group stages DEPTH rows of its columns in local memory, and splits take such stages in turn.
@@ -117,18 +109,5 @@ kernel void gram_tiles(global const real *a, global real *partials, ulong n, ulo
 }
 
 #endif
-
-kernel void gram_add_partials(global const real *partials, global real *c, ulong n, ulong pairs, ulong splits,
-                              ulong add) {
-    ulong at = item_along(0), i = at % n, j = at / n;
-    if (i > j || j >= n)
-        return;
-    ulong pair = j / SIDE * (j / SIDE + 1) / 2 + i / SIDE;
-    real sum = 0;
-#pragma unroll 8
-    for (ulong split = 0; split < splits; split++)
-        sum += partials[((split * pairs + pair) * SIDE + j % SIDE) * SIDE + i % SIDE];
-    c[at] = add ? c[at] + sum : sum;
-}
 
 #endif

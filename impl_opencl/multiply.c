@@ -2,8 +2,12 @@
 
 static bool prepare(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
     bool tuned = strcmp(problem->variant, "tuned") == 0;
-    kernel_request request = {multiply_source, tuned ? "multiply_tuned" : "multiply_naive", problem->precision,
-                              queue->device->group, NULL};
+    kernel_request request = {multiply_source,
+                              tuned ? "multiply_tuned" : "multiply_naive",
+                              problem->precision,
+                              queue->device->group,
+                              NULL,
+                              NULL};
     return opencl_kernel(queue, request, &plan->handle[0], error) && (!tuned || gs_take_path(plan, "16-byte loads"));
 }
 

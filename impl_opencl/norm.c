@@ -5,9 +5,9 @@ enum { SQUARES_KERNEL, ROOT_KERNEL };
 enum { BATCH_BYTES = 64 };
 
 static bool prepare_naive(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
-    return opencl_kernel(queue,
-                         (kernel_request){norm_source, "norm_naive", problem->precision, queue->device->group, NULL},
-                         &plan->handle[0], error);
+    return opencl_kernel(
+        queue, (kernel_request){norm_source, "norm_naive", problem->precision, queue->device->group, NULL, NULL},
+        &plan->handle[0], error);
 }
 
 static bool launch_naive(const gs_piece *piece, gs_error *error) {
@@ -24,7 +24,7 @@ static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *p
     /* At least 512, which also keeps each running sum short. */
     plan->state[MOST_GROUPS] = spans ? 4096 : gs_max(512, (uint64_t)queue->device->about.compute_units * 8);
     plan->scratch_bytes = plan->state[MOST_GROUPS] * 4 * gs_element_bytes(problem->precision);
-    kernel_request request = {norm_source, "norm_squares", problem->precision, plan->state[GROUP], NULL};
+    kernel_request request = {norm_source, "norm_squares", problem->precision, plan->state[GROUP], NULL, NULL};
     if (!opencl_kernel(queue, request, &plan->handle[SQUARES_KERNEL], error))
         return false;
     request.name = "norm_root";

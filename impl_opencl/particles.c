@@ -10,8 +10,12 @@ static bool is_tuned(const gs_problem *problem) {
 }
 
 static bool prepare(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
-    kernel_request request = {particles_source, is_tuned(problem) ? "particles_tuned" : "particles_naive",
-                              problem->precision, queue->device->group, NULL};
+    kernel_request request = {particles_source,
+                              is_tuned(problem) ? "particles_tuned" : "particles_naive",
+                              problem->precision,
+                              queue->device->group,
+                              NULL,
+                              NULL};
     return opencl_kernel(queue, request, &plan->handle[0], error) &&
            (!is_tuned(problem) || gs_take_path(plan, "queued launches"));
 }

@@ -24,11 +24,11 @@ static bool report_log(const opencl_device *device, cl_program program, cl_int c
     return false;
 }
 
-static bool build(const opencl_device *device, const char *source, const char *options, cl_program *built,
+static bool build(const opencl_device *device, const kernel_request *request, const char *options, cl_program *built,
                   gs_error *error) {
+    const char *sources[] = {common_source, request->before ? request->before : "\n", request->source};
     cl_int code = CL_SUCCESS;
-    cl_program program =
-        clCreateProgramWithSource(device->context, 2, (const char *[]){common_source, source}, NULL, &code);
+    cl_program program = clCreateProgramWithSource(device->context, 3, sources, NULL, &code);
     if (!opencl_check(code, "clCreateProgramWithSource", error))
         return false;
     code = clBuildProgram(program, 1, &device->id, options, NULL, NULL);
@@ -41,17 +41,17 @@ static bool build(const opencl_device *device, const char *source, const char *o
     return done;
 }
 
-static bool find_or_build(const opencl_device *device, const char *source, const char *options, cl_program *program,
-                          gs_error *error) {
+static bool find_or_build(const opencl_device *device, const kernel_request *request, const char *options,
+                          cl_program *program, gs_error *error) {
     size_t i = 0;
     while (i < MOST_PROGRAMS && programs[i].program &&
-           (programs[i].source != source || strcmp(programs[i].options, options) != 0))
+           (programs[i].source != request->source || strcmp(programs[i].options, options) != 0))
         i++;
     if (i == MOST_PROGRAMS)
         return gs_fail(error, GS_CAUSE_HOST_MEMORY, "clBuildProgram", 0, "too many programs in one process");
-    if (!programs[i].program && !build(device, source, options, &programs[i].program, error))
+    if (!programs[i].program && !build(device, request, options, &programs[i].program, error))
         return false;
-    programs[i].source = source;
+    programs[i].source = request->source;
     memcpy(programs[i].options, options, OPTION_BYTES);
     *program = programs[i].program;
     return true;
@@ -63,7 +63,7 @@ bool opencl_kernel(gs_queue *queue, kernel_request request, void **kernel, gs_er
                    request.group, request.options ? request.options : "");
     cl_program program = NULL;
     pthread_mutex_lock(&lock);
-    bool built = find_or_build(queue->device, request.source, options, &program, error);
+    bool built = find_or_build(queue->device, &request, options, &program, error);
     pthread_mutex_unlock(&lock);
     if (!built)
         return false;

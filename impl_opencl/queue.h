@@ -14,6 +14,7 @@ typedef struct {
     gs_device about;
     size_t group; /* 256, or the largest power of two that the device allows */
     uint64_t local_bytes;
+    unsigned nvidia_architecture; /* 90 for compute capability 9.0; 0 for other vendors */
 } opencl_device;
 
 struct gs_queue {
@@ -49,6 +50,7 @@ typedef struct {
     gs_precision precision;
     size_t group;        /* defines GROUP; the kernel must be able to run in groups of this size */
     const char *options; /* further compiler options, or NULL */
+    const char *before;  /* source that stands before `source`, or NULL */
 } kernel_request;
 
 /* Builds on first use. `*kernel` is a cl_kernel that belongs to the queue. */
@@ -89,5 +91,5 @@ extern const char clblast_version[];
 extern const gs_kernel gram_kernels[], altsum_kernels[], multiply_kernels[], norm_kernels[], particles_kernels[],
     library_kernels[];
 /* The .cl files, embedded at build time. */
-extern const char common_source[], clock_source[], gram_source[], altsum_source[], multiply_source[], norm_source[],
-    particles_source[];
+extern const char common_source[], clock_source[], gram_source[], gram_tensor_source[], gram_parts_source[],
+    altsum_source[], multiply_source[], norm_source[], particles_source[];

@@ -6,8 +6,8 @@
 #include "report/sweep_plots.h"
 
 enum { MOST_SERIES = 24, MOST_FAILURE_ROWS = 12 };
-static const double row_height = 0.052;
-static const char mark_letters[MARK_COUNT] = {'S', 'C', 'T', 'W', 'M', '!', 0};
+static const double row_height = 0.052, tick_gap = 0.075;
+static const char mark_letters[MARK_COUNT] = {'S', 'C', 'T', 'W', 'M', '!', 0, 'V'};
 
 typedef struct {
     double low, high;
@@ -102,6 +102,17 @@ static void survey(drawing *plan) {
     }
 }
 
+/* Whether a size just above this one has a shorter label, and so makes the better tick. */
+static bool has_rounder_neighbour(const drawing *plan, size_t position) {
+    const sweep_view *view = plan->view;
+    size_t length = strlen(label_count(view->sizes[position]->size[view->axis]).text);
+    double reach = x_share(plan, x_at(view, position)) + tick_gap;
+    for (size_t i = position + 1; i < view->size_count && x_share(plan, x_at(view, i)) < reach; i++)
+        if (strlen(label_count(view->sizes[i]->size[view->axis]).text) < length)
+            return true;
+    return false;
+}
+
 static void set_x_axis(drawing *plan) {
     const sweep_view *view = plan->view;
     double low = x_at(view, 0), high = x_at(view, view->size_count - 1), last_tick = -1;
@@ -113,9 +124,9 @@ static void set_x_axis(drawing *plan) {
     for (size_t i = 0; i < view->size_count; i++) {
         const bench_case *of = view->sizes[i];
         double share = x_share(plan, x_at(view, i));
-        if (view->axis != NO_AXIS && share - last_tick < 0.075)
+        if (view->axis != NO_AXIS && (share - last_tick < tick_gap || has_rounder_neighbour(plan, i)))
             continue;
-        put(plan->script, "%s", i ? ", " : "");
+        put(plan->script, "%s", last_tick >= 0 ? ", " : "");
         if (view->axis == NO_AXIS) {
             /* A line for each axis. */
             label whole = case_size_label(of, -1);
@@ -174,16 +185,18 @@ static void mark_failures(const drawing *plan, size_t series, size_t row) {
             kinds[kind_count++] = status_names[result->status];
         widen(&reach, x_share(plan, x));
     }
-    bool on_left = reach.low > 1 - reach.high;
-    put(plan->script, "set label %s at graph %g, graph %g %s font ',10' textcolor '%s' front\n",
+    /* Beside the marks where there is room, and otherwise over them, after the first. */
+    bool on_left = reach.low > 0.5;
+    double beside = on_left ? reach.low - 0.025 : (reach.high < 0.5 ? reach.high : reach.low) + 0.025;
+    put(plan->script, "set label %s at graph %g, graph %g %s font ',10' textcolor '%s' front boxed\n",
         quoted("%s %s: %s", target_label(plan->all, first).text, first->of.variant, label_names(kinds).text).text,
-        on_left ? reach.low - 0.02 : reach.high + 0.02, y, on_left ? "right" : "left", colour);
+        beside, y, on_left ? "right" : "left", colour);
 }
 
 static void put_curves(const drawing *plan, size_t series, int column) {
     static const char *const variants[] = {"tuned", "library", "gemm", "naive", NULL};
     static const char *const styles[] = {"dashtype 1 linewidth 2 pointtype 7", "dashtype 2 pointtype 4",
-                                         "dashtype 4 pointtype 12", "dashtype 3 pointtype 8",
+                                         "dashtype 4 pointtype 12", "dashtype (2,4) linewidth 1.3 pointtype 8",
                                          "dashtype 5 pointtype 10"};
     const record *first = plan->all->by_series[plan->series[series].begin];
     int style = text_find(variants, first->of.variant);
@@ -199,7 +212,8 @@ static void put_panel(const drawing *plan, int column, extent range, const char 
     bool empty = range.low > range.high;
     double low = empty ? 0 : floor(log10(range.low / 1.1)), high = empty ? 1 : ceil(log10(range.high * 1.1));
     double reserved = row_height * (double)gs_min(plan->failure_rows, MOST_FAILURE_ROWS);
-    put(plan->script, "set yrange [%g:%g]\nset ytics (", pow(10, low), pow(10, low + (high - low) / (1 - reserved)));
+    put(plan->script, "set yrange [%g:%g]\nset ytics (", 0.999 * pow(10, low),
+        1.001 * pow(10, low + (high - low) / (1 - reserved)));
     /* With few decades, 2 and 5 get labels too. */
     static const int steps[] = {1, 2, 5};
     for (int decade = (int)low; !empty && decade <= (int)high; decade++)
@@ -241,16 +255,18 @@ void sweep_draw(FILE *script, const findings *all, const sweep_view *view) {
     drawing plan = {.script = script, .all = all, .view = view, .time = none, .rate = none};
     survey(&plan);
     set_x_axis(&plan);
+    put_caption(&plan);
+    label fixed = view->axis == NO_AXIS ? (label){""} : case_size_label(view->sizes[0], view->axis);
+    put(script, "set label 4 %s at screen 0.5, 0.965 center font ',15'\n",
+        quoted("%s %s%s%s", kind->name, precision_names[view->precision], fixed.text[0] ? ", " : "", fixed.text).text);
+    /* After the numbered labels, since these take the lowest free numbers. */
     for (size_t series = 0, row = 0; series < plan.series_count; series++) {
         put_data(&plan, series);
         if (plan.series[series].fails)
             mark_failures(&plan, series, row++);
     }
-    put_caption(&plan);
-    label fixed = view->axis == NO_AXIS ? (label){""} : case_size_label(view->sizes[0], view->axis);
-    put(script, "set label 4 %s at screen 0.5, 0.965 center font ',15'\n",
-        quoted("%s %s%s%s", kind->name, precision_names[view->precision], fixed.text[0] ? ", " : "", fixed.text).text);
-    put(script, "set multiplot\nset logscale y\nset tmargin at screen 0.87\nset bmargin at screen 0.22\n"
+    put(script, "set style textbox opaque noborder margins 0,0\nset multiplot\nset logscale y\nset tmargin at screen "
+                "0.87\nset bmargin at screen 0.22\n"
                 "set lmargin at screen 0.06\nset rmargin at screen 0.41\nset title 'Time' offset 0,-0.5\nunset key\n");
     put_panel(&plan, 2, plan.time, "s");
     put(script,

@@ -40,12 +40,14 @@ static void put_row(document *page, const findings *all, const record *result, b
         put_figure(page, result, figure);
     }
     table_text(page, record_marks(result).text);
+    if (!brief)
+        table_text(page, result->path);
 }
 
 void section_cases(document *page, const findings *all, const workload *kind) {
-    table_begin(page,
-                kind ? "Size||Backend|Variant|Status|>Time|>Spread|>Rate|>Ceiling|>End to end|>Compile|>Error|Marks"
-                     : "Workload|Size||Backend|Variant|Status|>Time|>Rate|>Ceiling|>Checksum|Marks");
+    table_begin(
+        page, kind ? "Size||Backend|Variant|Status|>Time|>Spread|>Rate|>Ceiling|>End to end|>Compile|>Error|Marks|Path"
+                   : "Workload|Size||Backend|Variant|Status|>Time|>Rate|>Ceiling|>Checksum|Marks");
     for (size_t i = 0; i < all->records.count; i++)
         if (!kind || all->by_case[i]->of.workload == kind)
             put_row(page, all, all->by_case[i], !kind);

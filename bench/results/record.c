@@ -6,8 +6,9 @@
 const char *const status_names[] = {
     "ok",    "imprecise",    "timeout",     "out-of-memory", "size-limit", "unsupported", "skipped",
     "wrong", "device-fault", "device-lost", "crash",         "hang",       "not-run",     NULL};
-const char *const mark_names[] = {"sliced",     "sampled", "throttled", "emulated-watchdog", "emulated-memory-limit",
-                                  "above-peak", "probe",   NULL};
+const char *const mark_names[] = {
+    "sliced", "sampled",     "throttled", "emulated-watchdog", "emulated-memory-limit", "above-peak",
+    "probe",  "vendor-only", NULL};
 const char *const device_kind_names[] = {"cpu", "integrated-gpu", "discrete-gpu", NULL};
 static const char *const clock_names[] = {"device", "host", NULL};
 
@@ -35,6 +36,7 @@ static const field timing_fields[] = {
     FIELD(timing, compile_s, FIELD_REAL),
     FIELD(timing, first_call_s, FIELD_FIGURE),
     FIELD(timing, longest_launch_s, FIELD_FIGURE),
+    FIELD(timing, portable_s, FIELD_FIGURE),
     FIELD(timing, busy_s, FIELD_REAL),
     FIELD_OF_CHOICES(timing, clock, clock_names),
     FIELD(timing, pinned, FIELD_BOOL),
@@ -96,6 +98,8 @@ label record_marks(const record *result) {
     for (mark which = 0; which < MARK_COUNT; which++)
         if (record_has_mark(result, which))
             APPEND(marks.text, "%s%s", marks.text[0] ? ", " : "", mark_names[which]);
+    if (result->time.portable_s > 0)
+        APPEND(marks.text, " (portable: %s)", label_seconds(result->time.portable_s).text);
     return marks;
 }
 

@@ -30,6 +30,7 @@ typedef enum {
     MARK_MEMORY_LIMIT,
     MARK_ABOVE_PEAK,
     MARK_PROBE,
+    MARK_VENDOR_ONLY,
     MARK_COUNT,
 } mark;
 
@@ -39,7 +40,8 @@ typedef struct {
     double median_s, spread, rate, share_of_ceiling, launches_per_s;
     double end_to_end_s, upload_s, download_s;
     double compile_s, first_call_s, longest_launch_s;
-    double busy_s; /* all of the case's launches, checks included */
+    double portable_s; /* beside a path that only one vendor runs: the median of the portable one */
+    double busy_s;     /* all of the case's launches, checks included */
     clock_kind clock;
     bool pinned;
     uint32_t pieces, dropped;

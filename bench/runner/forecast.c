@@ -7,7 +7,7 @@
 /* Even an empty case costs about as much as filling and checking this many bytes. */
 static const double fixed_bytes = 48e6;
 /* A headline case counts as this much cheaper when cases compete for time. */
-static const double headline_favour = 16;
+static const double headline_favour = 8;
 
 static size_t series_of(const forecast *costs, const bench_case *of) {
     size_t i = 0;

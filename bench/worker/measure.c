@@ -35,6 +35,7 @@ bool measure_exact(trial *one, record *result) {
     if (!trial_attach(one))
         return failed(one, result);
     FORMAT(result->path, "%s", one->plan.path);
+    result->marks |= one->plan.vendor_only ? 1U << MARK_VENDOR_ONLY : 0;
     for (int pass = 0; pass < (int)one->shape.exact_passes; pass++) {
         double seconds = 0;
         finding found;

@@ -108,7 +108,7 @@ test_opencl_with_small_work_groups() {
 
 test_a_name_stays_text() {
     local name
-    # shellcheck disable=SC2016 # the backticks are the point
+    # shellcheck disable=SC2016,SC1003 # the backticks and the backslash are the point
     name=$(printf '=1+1 `touch ran` '"'"'\n!touch ran\n"<b>|a_b\033[2J\\')
     PRETEND_NAME=$name sweeps 0 run norm --backend "$faulty" --variant tuned --axis n=10,20 --suite quick
     [[ ! -e ran && ! -e out/ran ]] || fail "the name ran as a command"

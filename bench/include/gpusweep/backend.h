@@ -136,6 +136,7 @@ typedef struct {
     char build[128];        /* its compiler flags, where they are not the device's `build` */
     uint64_t state[8];      /* the kernel's own */
     void *handle[4];        /* the kernel's own; what they point to belongs to the queue */
+    bool vendor_only; /* a path of a portable API that only one vendor runs; the portable one is timed beside it */
 } gs_plan;
 
 /* A run is one piece, or when sliced a series of them that covers the workload's long axis in order: gram's k,
