@@ -1,7 +1,7 @@
 // tuned gram on FP64 tensor cores (compute capability 9.0 and later, where FP64 is fast). They outrun the FP32 units
 // there, so f32 input is widened as it is read. Their rate is the limit; for n up to 64, memory bandwidth is.
 //
-// A sum over k may take its terms in any order, so a lane reads 16 consecutive bytes of a column and uses them as
+// A sum over k may take its terms in any order, so a lane may read 16 consecutive bytes of a column and use them as
 // whichever rows the instruction expects of it. Both operands are columns of A, and are read the same way.
 #include "gram_tiles.cuh"
 
@@ -10,7 +10,7 @@ namespace {
 constexpr unsigned side = 128;
 constexpr unsigned chunks = 8; // of 16 bytes, in one column of a panel
 constexpr unsigned panel_chunks = side * chunks;
-constexpr unsigned stages = 3, stage_panels = 4; // few and large, since the tensor cores idle at each barrier
+constexpr unsigned stages = 3, stage_panels = 2;
 constexpr unsigned shared_bytes = stages * stage_panels * panel_chunks * 16;
 
 #if __CUDA_ARCH__ >= 900
@@ -41,50 +41,56 @@ struct block_sums {
     }
 };
 
-// Odd columns swap their halves, which keeps the two columns that a quarter warp reads in different banks.
-__device__ unsigned place_of(unsigned column, unsigned chunk) {
-    return column * chunks + (chunk ^ (column % 2 * 4));
+// Each column permutes its chunks, so that the columns which are read together lie in different banks.
+template <typename T> __device__ unsigned place_of(unsigned column, unsigned chunk) {
+    return column * chunks + (chunk ^ (sizeof(T) == 8 ? column % 4 * 2 : column % 2 * 4));
 }
 
 // Columns [first, first + 8) as this lane needs them, from one half of a panel.
-template <typename T> __device__ wide<T> fragment(const wide<T> *panel, unsigned first, unsigned half) {
+__device__ wide<float> fragment(const wide<float> *panel, unsigned first, unsigned half) {
     unsigned lane = threadIdx.x % 32;
-    return panel[first * chunks + place_of(lane / 4, half * 4 + lane % 4)];
+    return panel[first * chunks + place_of<float>(lane / 4, half * 4 + lane % 4)];
 }
 
-// Copies one panel: 128 columns of 128 bytes. What lies outside the matrix becomes zero.
+// Doubles are read one by one: the instruction wants two columns in neighbouring registers, and a wide read would need
+// moves that stall the tensor cores.
+__device__ wide<double> fragment(const wide<double> *panel, unsigned first, unsigned half) {
+    unsigned lane = threadIdx.x % 32, chunk = half * 4 + lane % 4 / 2;
+    return {panel[first * chunks + place_of<double>(lane / 4, chunk)].at[lane % 2],
+            panel[first * chunks + place_of<double>(lane / 4, chunk + 2)].at[lane % 2]};
+}
+
+// Copies panels of 128 columns by 128 bytes. Rows past the end become zero. Columns past n are left as they are, since
+// they reach only outputs that nobody reads.
 template <typename T, bool aligned> struct column_loader {
-    const T *column;
-    uint64_t stride;
+    static constexpr unsigned count = wide<T>::count, columns_at_once = gram_threads / chunks;
+    const T *start;
     int columns_left;
 
     __device__ column_loader(const gram_input<T> &input, unsigned tile) {
         uint64_t first = uint64_t{tile} * side + threadIdx.x / chunks;
-        column = input.a + first * input.k;
-        stride = input.k * (gram_threads / chunks);
+        start = input.a + first * input.k + threadIdx.x % chunks * count;
         columns_left = static_cast<int>(static_cast<int64_t>(input.n - first));
     }
 
     __device__ void load(const gram_input<T> &input, uint64_t first_row, wide<T> *to) const {
-        constexpr unsigned count = wide<T>::count, step = gram_threads / chunks;
         uint64_t row = first_row + threadIdx.x % chunks * count;
-        unsigned present = row >= input.rows ? 0 : static_cast<unsigned>(min(uint64_t{count}, input.rows - row));
-        auto address =
-            static_cast<unsigned>(__cvta_generic_to_shared(to + place_of(threadIdx.x / chunks, threadIdx.x % chunks)));
+        const T *from = start + first_row;
+        auto address = static_cast<unsigned>(__cvta_generic_to_shared(to + place_of<T>(threadIdx.x / chunks, threadIdx.x % chunks)));
 #pragma unroll
-        for (unsigned i = 0; i < side / step; i++, address += step * chunks * 16) {
-            unsigned valid = static_cast<int>(i * step) < columns_left ? present : 0;
-            const T *from = column + i * stride + row;
-            if constexpr (aligned)
-                asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address),
-                             "l"(valid ? from : input.a), "r"(valid * unsigned{sizeof(T)})
+        for (int column = 0; column < static_cast<int>(side); column += columns_at_once) {
+            if (aligned && column < columns_left)
+                asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from),
+                             "r"(row < input.rows ? 16 : 0)
                              : "memory");
-            else
-                for (unsigned e = 0; e < count; e++)
-                    asm volatile(
-                        "cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address + e * unsigned{sizeof(T)}),
-                        "l"(e < valid ? from + e : input.a), "n"(sizeof(T)), "r"(e < valid ? unsigned{sizeof(T)} : 0)
-                        : "memory");
+#pragma unroll
+            for (unsigned e = 0; e < count; e++)
+                if (!aligned && column < columns_left)
+                    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address + e * unsigned{sizeof(T)}),
+                                 "l"(from + e), "n"(sizeof(T)), "r"(row + e < input.rows ? unsigned{sizeof(T)} : 0)
+                                 : "memory");
+            address += columns_at_once * chunks * 16;
+            from += columns_at_once * input.k;
         }
     }
 };

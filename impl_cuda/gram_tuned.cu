@@ -41,6 +41,7 @@ __global__ void __launch_bounds__(gram_threads) gram_fma(gram_input<T> input, gr
 // Block x takes column x of C. The threads along y share an output's splits.
 template <typename T, typename Partial>
 __global__ void gram_add_partials(const Partial *partials, gram_layout layout, T *c, uint64_t n, bool add) {
+    constexpr unsigned at_once = 16; // reads in flight
     __shared__ Partial shares[gram_threads];
     unsigned j = blockIdx.x, i = blockIdx.y * blockDim.x + threadIdx.x;
     if (blockIdx.y * blockDim.x > j)
@@ -54,10 +55,15 @@ __global__ void gram_add_partials(const Partial *partials, gram_layout layout, T
 #if __CUDA_ARCH__ >= 900
     cudaGridDependencySynchronize();
 #endif
-#pragma unroll 8
-    for (unsigned split = threadIdx.y; split < splits; split += blockDim.y)
-        sum += partials[(uint64_t{first + split * stride} * layout.side + j % layout.side) * layout.side +
-                        i % layout.side];
+    const Partial *from = partials + (uint64_t{first} * layout.side + j % layout.side) * layout.side + i % layout.side;
+    for (unsigned split = threadIdx.y; split < splits; split += at_once * blockDim.y) {
+        Partial parts[at_once];
+#pragma unroll
+        for (unsigned part = 0, which = split; part < at_once; part++, which += blockDim.y)
+            parts[part] = which < splits ? from[uint64_t{which * stride} * layout.side * layout.side] : 0;
+        for (Partial part : parts)
+            sum += part;
+    }
     shares[threadIdx.y * blockDim.x + threadIdx.x] = sum;
     __syncthreads();
     if (threadIdx.y || i > j)
@@ -114,10 +120,8 @@ template <typename T> bool prepare(gs_queue *queue, const gs_problem *problem, g
 
 template <typename T, typename Partial> bool add_partials(const gs_piece *piece, gram_layout layout, gs_error *error) {
     uint64_t n = piece->problem->size[GS_GRAM_N];
-    unsigned splits = layout.diagonal_splits, sharing = splits > 128 && n <= 64 ? 32
-                                                        : splits > 32           ? 16
-                                                        : splits > 4            ? 4
-                                                                                : 1;
+    // Only a small C has too few outputs to fill the card with a thread each.
+    unsigned sharing = n <= 64 ? 32 : n <= 128 ? 16 : n <= 256 ? 4 : 1;
     // After a tensor kernel this one may be set up while that one still runs, and waits for it on the device.
     cudaLaunchAttribute early = {};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;

@@ -7,27 +7,42 @@
 #define DEPTH (CHUNKS * WIDE)
 #define PANEL (SIDE * CHUNKS)
 
-// Odd columns swap their halves, which keeps the two columns that a quarter warp reads in different banks.
+// Each column permutes its chunks, so that the columns which are read together lie in different banks.
 uint place_of(uint column, uint chunk) {
-    return column * CHUNKS + (chunk ^ (column % 2 * 4));
+    return column * CHUNKS + (chunk ^ (WIDE == 2 ? column % 4 * 2 : column % 2 * 4));
 }
 
-// `from` is this work-item's chunk of its first column. What lies outside the matrix becomes zero.
-void load_panel(local wide *to, global const real *a, global const real *from, ulong k, int columns_left, uint rows) {
+// Eight columns as this lane needs them, from one half of a panel. Doubles are read one by one, straight into the
+// registers where the instruction wants them.
+wide fragment(local const wide *columns, uint part) {
+    uint lane = get_local_id(0) % 32;
+#if WIDE == 2
+    uint chunk = part * 4 + lane % 4 / 2;
+    local const real *values = (local const real *)columns + lane % 2;
+    return (wide)(values[2 * place_of(lane / 4, chunk)], values[2 * place_of(lane / 4, chunk + 2)]);
+#else
+    return columns[place_of(lane / 4, part * 4 + lane % 4)];
+#endif
+}
+
+// `from` is this work-item's chunk of its first column, at `row`. Rows past the end become zero. Columns past n are left
+// as they are, since they reach only outputs that nobody reads.
+void load_panel(local wide *to, global const real *from, ulong k, int columns_left, ulong row, ulong end) {
     uint address = (uint)(ulong)(to + place_of(get_local_id(0) / CHUNKS, get_local_id(0) % CHUNKS));
 #pragma unroll
     for (int column = 0; column < SIDE; column += GROUP / CHUNKS, address += GROUP * 16, from += k * (GROUP / CHUNKS)) {
-        uint valid = column < columns_left ? rows : 0;
 #if ALIGNED
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"((ulong)(valid ? from : a)),
-                     "r"(valid * REAL_BYTES)
-                     : "memory");
+        if (column < columns_left)
+            asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"((ulong)from),
+                         "r"(row < end ? 16 : 0)
+                         : "memory");
 #else
 #pragma unroll
         for (uint e = 0; e < WIDE; e++)
-            asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address + e * REAL_BYTES),
-                         "l"((ulong)(e < valid ? from + e : a)), "n"(REAL_BYTES), "r"(e < valid ? REAL_BYTES : 0)
-                         : "memory");
+            if (column < columns_left)
+                asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address + e * REAL_BYTES),
+                             "l"((ulong)(from + e)), "n"(REAL_BYTES), "r"(row + e < end ? REAL_BYTES : 0)
+                             : "memory");
 #endif
     }
 }
@@ -40,15 +55,13 @@ void multiply_add(double *sums, double a0, double a1, double a2, double a3, doub
 
 // A warp's 32 x 32 outputs, as 2 x 4 blocks of 16 x 8.
 void add_panels(double sums[8][4], local const wide *left, local const wide *right) {
-    uint lane = get_local_id(0) % 32;
 #pragma unroll
     for (uint part = 0; part < 2; part++) {
-        uint place = place_of(lane / 4, part * 4 + lane % 4);
         wide x[4], y[4];
 #pragma unroll
         for (uint i = 0; i < 4; i++) {
-            x[i] = left[i * 8 * CHUNKS + place];
-            y[i] = right[i * 8 * CHUNKS + place];
+            x[i] = fragment(left + i * 8 * CHUNKS, part);
+            y[i] = fragment(right + i * 8 * CHUNKS, part);
         }
 #pragma unroll
         for (uint i = 0; i < 8; i++)
@@ -81,10 +94,9 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gram_tiles(global
         barrier(CLK_LOCAL_MEM_FENCE);
         uint stage = turn % 2;
         ulong at = next + id % CHUNKS * WIDE;
-        uint rows = at < end ? (uint)min((ulong)WIDE, end - at) : 0;
-        load_panel(panels[stage][0], a, a + low * k + at, k, (int)(n - low), rows);
+        load_panel(panels[stage][0], a + low * k + at, k, (int)(n - low), at, end);
         if (!diagonal)
-            load_panel(panels[stage][1], a, a + high * k + at, k, (int)(n - high), rows);
+            load_panel(panels[stage][1], a + high * k + at, k, (int)(n - high), at, end);
         if (turn > 0 && !(diagonal && row > column))
             add_panels(sums, panels[stage ^ 1][0] + row * CHUNKS, panels[stage ^ 1][!diagonal] + column * CHUNKS);
     }

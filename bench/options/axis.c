@@ -40,13 +40,16 @@ static bool read_size(const char *at, long double *value) {
     if (!read_power(&at, value))
         return false;
     long double other = 0;
-    for (; *at == 'x' || *at == 'X'; *value *= other)
-        if (++at, !read_power(&at, &other))
+    while (*at == 'x' || *at == 'X') {
+        at++;
+        if (!read_power(&at, &other))
             return false;
-    char sign = *at;
+        *value *= other;
+    }
+    char sign = *at++;
     if (sign != '+' && sign != '-')
         return sign == '\0';
-    if (++at, !read_decimal(&at, &other))
+    if (!read_decimal(&at, &other))
         return false;
     *value += sign == '+' ? other : -other;
     return *at == '\0';

@@ -18,7 +18,7 @@ typedef struct {
     char **cells;
 } document;
 
-#define PRINTF_LIKE(position) __attribute__((format(printf, position, position + 1)))
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
 PRINTF_LIKE(3) void document_heading(document *page, int level, const char *format, ...);
 PRINTF_LIKE(2) void document_paragraph(document *page, const char *format, ...);

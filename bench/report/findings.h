@@ -33,4 +33,4 @@ label share_label(const record *result);
 /* For loops over a JSON array. */
 #define EACH(item, array)                                                                                              \
     for (size_t item##_at = 0; item##_at < json_array_size(array); item##_at++)                                        \
-        for (const json_t *item = json_array_get(array, item##_at); item; item = NULL)
+        for (const json_t *(item) = json_array_get(array, item##_at); (item); (item) = NULL)

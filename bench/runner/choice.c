@@ -98,11 +98,11 @@ bool targets_choose(const options *given, inventory *all, const inputs *data, ta
     *chosen = (target_list){0};
     if (!all->count)
         return FAIL(why, "no backend is available; gpusweep devices says why");
+    if (!choose_hardware(given, all, &hardware, why))
+        return false;
     chosen->items = calloc(all->count, sizeof *chosen->items);
     if (!chosen->items)
         return FAIL(why, "out of memory");
-    if (!choose_hardware(given, all, &hardware, why))
-        return false;
     for (size_t i = 0; i < all->count; i++) {
         const found_device *one = &all->devices[i];
         if (!in_use(given, one) || !should_run(all, chosen, one, hardware))

@@ -1,5 +1,6 @@
 #include "runner/soak_series.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/clock.h"
@@ -35,9 +36,9 @@ static void show_progress(const soak_series *series, const soak_point *point) {
         request->calls ? point->elapsed_s * (double)(request->calls - point->calls) / (double)point->calls : INFINITY;
     if (request->duration_s > 0)
         left_s = fmin(left_s, request->duration_s - point->elapsed_s);
-    status_line_show(point->calls, request->calls, left_s, "%s %s: %llu failures", series->on->found->backend,
+    status_line_show(point->calls, request->calls, left_s, "%s %s: %" PRIu64 " failures", series->on->found->backend,
                      case_label(&series->sizes[0]).text,
-                     (unsigned long long)(series->failures + series->on->link.page->failures));
+                     series->failures + series->on->link.page->failures);
 }
 
 static json_t *request_for_rest(const soak_series *series) {

@@ -116,7 +116,7 @@ static bool time_end_to_end(trial *one, finding *first, double *run_s, record *r
 /* The noise is low, or more samples no longer change it. */
 static bool settled(const double *samples, size_t count) {
     double spread = relative_spread(samples, count);
-    return spread < quiet_spread || (count >= 2 * SETTLING_SAMPLES &&
+    return spread < quiet_spread || (count / 2 >= SETTLING_SAMPLES &&
                                      fabs(spread - relative_spread(samples, count - SETTLING_SAMPLES)) < 0.05 * spread);
 }
 

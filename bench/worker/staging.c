@@ -23,7 +23,7 @@ void pages_free(void *pages, uint64_t bytes) {
 }
 
 static void free_slot(staging *host, size_t slot) {
-    if (host->slots[slot].pinned)
+    if (host->pinner && host->slots[slot].pinned)
         host->pinner->backend->unpin(host->pinner->queue, host->slots[slot].start);
     else
         pages_free(host->slots[slot].start, host->slots[slot].bytes);

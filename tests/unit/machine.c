@@ -11,7 +11,10 @@ static void write_file(const char *folder, const char *name, const char *text) {
     failure why;
     draft file;
     path whole = path_join(root, folder);
-    assert_true(folder_make(whole.text, &why) && draft_open(&file, whole.text, name, &why));
+    if (!folder_make(whole.text, &why) || !draft_open(&file, whole.text, name, &why)) {
+        fail_msg("%s", why.text);
+        return;
+    }
     put(file.stream, "%s\n", text);
     assert_true(draft_commit(&file, &why));
 }
