@@ -76,7 +76,8 @@ template <typename T, bool aligned> struct column_loader {
     __device__ void load(const gram_input<T> &input, uint64_t first_row, wide<T> *to) const {
         uint64_t row = first_row + threadIdx.x % chunks * count;
         const T *from = start + first_row;
-        auto address = static_cast<unsigned>(__cvta_generic_to_shared(to + place_of<T>(threadIdx.x / chunks, threadIdx.x % chunks)));
+        auto address = static_cast<unsigned>(
+            __cvta_generic_to_shared(to + place_of<T>(threadIdx.x / chunks, threadIdx.x % chunks)));
 #pragma unroll
         for (int column = 0; column < static_cast<int>(side); column += columns_at_once) {
             if (aligned && column < columns_left)
@@ -86,9 +87,10 @@ template <typename T, bool aligned> struct column_loader {
 #pragma unroll
             for (unsigned e = 0; e < count; e++)
                 if (!aligned && column < columns_left)
-                    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address + e * unsigned{sizeof(T)}),
-                                 "l"(from + e), "n"(sizeof(T)), "r"(row + e < input.rows ? unsigned{sizeof(T)} : 0)
-                                 : "memory");
+                    asm volatile(
+                        "cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address + e * unsigned{sizeof(T)}),
+                        "l"(from + e), "n"(sizeof(T)), "r"(row + e < input.rows ? unsigned{sizeof(T)} : 0)
+                        : "memory");
             address += columns_at_once * chunks * 16;
             from += columns_at_once * input.k;
         }
@@ -194,7 +196,7 @@ template <typename T, bool aligned>
 __device__ wide<T> read_rows(const gram_input<T> &input, uint64_t column, uint64_t row) {
     const T *from = input.a + column * input.k + row;
     wide<T> values;
-    // A warp takes only 64 bytes of a column at a time; the hint makes memory deliver whole runs all the same.
+    // A warp takes only 128 bytes of a column at a time; the hint makes memory deliver whole runs all the same.
     uint4 bits = {};
     if (aligned && column < input.n && row < input.rows)
         asm("ld.global.nc.L2::256B.v4.u32 {%0,%1,%2,%3}, [%4];"
@@ -247,7 +249,7 @@ __global__ void __launch_bounds__(gram_threads, 8 / groups)
 #pragma unroll
             for (unsigned load = 0; load < loads; load++)
                 columns[load][j] =
-                    read_rows<T, aligned>(input, j * 8 + lane / 4, row + load * depth + lane % 4 * wide<T>::count);
+                    read_rows<T, aligned>(input, j * 8 + lane / 4, row + (lane % 4 * loads + load) * wide<T>::count);
 #pragma unroll
         for (unsigned load = 0; load < loads; load++)
 #pragma unroll

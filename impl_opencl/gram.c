@@ -40,10 +40,10 @@ static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *p
     uint64_t n = problem->size[GS_GRAM_N], k = problem->size[GS_GRAM_K], element = gs_element_bytes(problem->precision);
     bool tensor = !problem->portable && n > 32 && has_fast_tensor_cores(queue->device);
     size_t across = prefers_spans(queue, problem) ? 1 : square_side(queue, 16);
-    size_t side = tensor ? 64 : across == 1 ? 32 : across * (n <= 32 || queue->device->local_bytes < 32768 ? 2 : 4);
+    size_t side = tensor ? 128 : across == 1 ? 32 : across * (n <= 32 || queue->device->local_bytes < 32768 ? 2 : 4);
     uint64_t tiles = gs_divide_up(n, side), pairs = tiles * (tiles + 1) / 2;
-    uint64_t groups_a_unit = tensor || pairs == 1 ? 4 : 12;
-    plan->state[GROUP] = tensor ? 128 : across * across;
+    uint64_t groups_a_unit = tensor ? 1 : pairs == 1 ? 4 : 12;
+    plan->state[GROUP] = tensor ? 512 : across * across;
     plan->state[PAIRS] = pairs;
     plan->state[SPLITS] = choose_splits(pairs, k, groups_a_unit * queue->device->about.compute_units);
     plan->scratch_bytes = pairs * plan->state[SPLITS] * side * side * (tensor ? sizeof(double) : element);

@@ -1,7 +1,8 @@
 // tuned gram for NVIDIA cards with fast FP64 tensor cores, through inline PTX. The idea is that of the CUDA backend's
-// gram_tensor.cu, but OpenCL allows a group only 48 KiB of local memory. So tiles are 64 x 64, with four warps and two
-// stages, and several groups on a processor hide each other's waits. The limit is the L2 cache's bandwidth.
-// The host defines SIDE as 64, and ALIGNED as 1 where every column starts on a multiple of 16 bytes.
+// gram_tensor.cu, but OpenCL allows a group only 48 KiB of local memory: one stage of a 128 x 128 tile. So the next
+// stage waits in registers. Smaller tiles would leave room for more stages, but need more than the L2 cache can
+// deliver. The limit is the tensor cores' rate, less two barriers a stage. The host defines SIDE as 128, GROUP as 512,
+// and ALIGNED as 1 where every column starts on a multiple of 16 bytes.
 
 #define CHUNKS 8 // of 16 bytes, in one column of a panel
 #define DEPTH (CHUNKS * WIDE)
@@ -25,26 +26,21 @@ wide fragment(local const wide *columns, uint part) {
 #endif
 }
 
-// `from` is this work-item's chunk of its first column, at `row`. Rows past the end become zero. Columns past n are left
-// as they are, since they reach only outputs that nobody reads.
-void load_panel(local wide *to, global const real *from, ulong k, int columns_left, ulong row, ulong end) {
-    uint address = (uint)(ulong)(to + place_of(get_local_id(0) / CHUNKS, get_local_id(0) % CHUNKS));
-#pragma unroll
-    for (int column = 0; column < SIDE; column += GROUP / CHUNKS, address += GROUP * 16, from += k * (GROUP / CHUNKS)) {
+// This work-item's chunk of a column, from `row` on. Rows past the end are zero.
+wide read_chunk(global const real *column, ulong row, ulong end) {
 #if ALIGNED
-        if (column < columns_left)
-            asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"((ulong)from),
-                         "r"(row < end ? 16 : 0)
-                         : "memory");
+    return row < end ? *(global const wide *)(column + row) : (wide)0;
 #else
+    real values[4] = {0};
 #pragma unroll
-        for (uint e = 0; e < WIDE; e++)
-            if (column < columns_left)
-                asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address + e * REAL_BYTES),
-                             "l"((ulong)(from + e)), "n"(REAL_BYTES), "r"(row + e < end ? REAL_BYTES : 0)
-                             : "memory");
+    for (uint i = 0; i < WIDE; i++)
+        values[i] = row + i < end ? column[row + i] : 0;
+#if WIDE == 2
+    return (wide)(values[0], values[1]);
+#else
+    return (wide)(values[0], values[1], values[2], values[3]);
 #endif
-    }
+#endif
 }
 
 void multiply_add(double *sums, double a0, double a1, double a2, double a3, double b0, double b1) {
@@ -76,31 +72,40 @@ void add_panels(double sums[8][4], local const wide *left, local const wide *rig
     }
 }
 
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gram_tiles(global const real *a, global double *partials,
-                                                                          ulong n, ulong k, ulong begin, ulong end,
-                                                                          ulong pairs, ulong splits) {
-    local wide panels[2][2][PANEL];
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gram_tiles(global const real *restrict a,
+                                                                          global double *partials, ulong n, ulong k,
+                                                                          ulong begin, ulong end, ulong pairs,
+                                                                          ulong splits) {
+    local wide panels[2 * PANEL];
     uint2 tile = tile_of(get_group_id(0) % (uint)pairs);
-    // Warps swap roles from group to group, so that the one which idles on the diagonal is not always on one scheduler.
-    uint id = get_local_id(0), role = (id / 32 + get_group_id(0) / (uint)pairs) % 4, row = role % 2 * 32,
-         column = role / 2 * 32;
+    // Warps four apart share a scheduler; this order spreads those that idle below the diagonal over all four.
+    uint id = get_local_id(0), row = id / 128 * 32, column = (id / 32 + id / 128 * 2) % 4 * 32;
     bool diagonal = tile.x == tile.y;
-    ulong low = (ulong)tile.x * SIDE + id / CHUNKS, high = (ulong)tile.y * SIDE + id / CHUNKS;
-    ulong stride = splits * DEPTH, first = begin + get_group_id(0) / (uint)pairs * DEPTH;
-    double sums[8][4] = {{0}};
-    // Each turn starts the copy of one stage, and multiplies the one before.
-    for (ulong next = first, turn = 0; next < end + stride; next += stride, turn++) {
-        asm volatile("cp.async.wait_all;" ::: "memory");
-        barrier(CLK_LOCAL_MEM_FENCE);
-        uint stage = turn % 2;
-        ulong at = next + id % CHUNKS * WIDE;
-        load_panel(panels[stage][0], a + low * k + at, k, (int)(n - low), at, end);
-        if (!diagonal)
-            load_panel(panels[stage][1], a + high * k + at, k, (int)(n - high), at, end);
-        if (turn > 0 && !(diagonal && row > column))
-            add_panels(sums, panels[stage ^ 1][0] + row * CHUNKS, panels[stage ^ 1][!diagonal] + column * CHUNKS);
+    bool needed = !(diagonal && row > column) && (ulong)tile.y * SIDE + column < n;
+    // Columns past n repeat the last, and reach only outputs that nobody reads.
+    uint columns[4];
+    wide staged[4];
+    ulong stride = splits * DEPTH, first = begin + get_group_id(0) / (uint)pairs * DEPTH, offset = id % CHUNKS * WIDE;
+#pragma unroll
+    for (uint i = 0; i < 4; i++) {
+        columns[i] = min((i < 2 ? tile.x : tile.y) * SIDE + i % 2 * (SIDE / 2) + id / CHUNKS, (uint)n - 1);
+        staged[i] = read_chunk(a + columns[i] * k, first + offset, end);
     }
-    asm volatile("cp.async.wait_all;" ::: "memory");
+    double sums[8][4] = {{0}};
+    for (; first < end; first += stride) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+        for (uint i = 0; i < 4; i++)
+            if (i < 2 || !diagonal)
+                panels[i * GROUP + place_of(id / CHUNKS, id % CHUNKS)] = staged[i];
+#pragma unroll
+        for (uint i = 0; i < 4; i++)
+            if (i < 2 || !diagonal)
+                staged[i] = read_chunk(a + columns[i] * k, first + stride + offset, end);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (needed)
+            add_panels(sums, panels + row * CHUNKS, panels + (diagonal ? 0 : PANEL) + column * CHUNKS);
+    }
     global double *partial =
         partials + (ulong)get_group_id(0) * SIDE * SIDE + (column + id % 4 * 2) * SIDE + row + id % 32 / 4;
 #pragma unroll

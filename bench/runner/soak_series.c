@@ -37,8 +37,7 @@ static void show_progress(const soak_series *series, const soak_point *point) {
     if (request->duration_s > 0)
         left_s = fmin(left_s, request->duration_s - point->elapsed_s);
     status_line_show(point->calls, request->calls, left_s, "%s %s: %" PRIu64 " failures", series->on->found->backend,
-                     case_label(&series->sizes[0]).text,
-                     series->failures + series->on->link.page->failures);
+                     case_label(&series->sizes[0]).text, series->failures + series->on->link.page->failures);
 }
 
 static json_t *request_for_rest(const soak_series *series) {
