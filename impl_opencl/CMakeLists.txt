@@ -6,7 +6,7 @@ if(NOT OpenCL_FOUND)
 endif()
 
 set(embedded "")
-foreach(name common clock gram gram_parts gram_tensor altsum multiply norm particles)
+foreach(name common clock gram gram_parts gram_tensor_f32 gram_tensor_f64 altsum multiply norm particles)
   set(from "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cl")
   add_custom_command(OUTPUT ${name}_source.c DEPENDS "${from}" embed.cmake VERBATIM
     COMMAND "${CMAKE_COMMAND}" -DNAME=${name}_source "-DFROM=${from}" -DTO=${name}_source.c

@@ -36,37 +36,50 @@ static uint64_t choose_splits(uint64_t pairs, uint64_t k, uint64_t slots) {
     return best;
 }
 
-static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
-    uint64_t n = problem->size[GS_GRAM_N], k = problem->size[GS_GRAM_K], element = gs_element_bytes(problem->precision);
-    bool tensor = !problem->portable && n > 32 && has_fast_tensor_cores(queue->device);
-    size_t across = prefers_spans(queue, problem) ? 1 : square_side(queue, 16);
-    size_t side = tensor ? 128 : across == 1 ? 32 : across * (n <= 32 || queue->device->local_bytes < 32768 ? 2 : 4);
-    uint64_t tiles = gs_divide_up(n, side), pairs = tiles * (tiles + 1) / 2;
-    uint64_t groups_a_unit = tensor ? 1 : pairs == 1 ? 4 : 12;
-    plan->state[GROUP] = tensor ? 512 : across * across;
-    plan->state[PAIRS] = pairs;
-    plan->state[SPLITS] = choose_splits(pairs, k, groups_a_unit * queue->device->about.compute_units);
-    plan->scratch_bytes = pairs * plan->state[SPLITS] * side * side * (tensor ? sizeof(double) : element);
+typedef struct {
+    const char *name, *source;
+    bool tensor;
+    size_t side, group, across;
+    uint64_t groups_a_unit; /* that keep a compute unit busy */
+} tile_path;
 
-    char options[96];
-    (void)snprintf(options, sizeof options, "-DSIDE=%zu -DPARTIAL=%s -DACROSS=%zu -DALIGNED=%d", side,
-                   tensor ? "double" : "real", across, tensor && k * element % 16 == 0);
-    kernel_request request = {tensor ? gram_tensor_source : gram_source,
-                              "gram_tiles",
-                              problem->precision,
-                              plan->state[GROUP],
-                              options,
-                              gram_parts_source};
+static tile_path choose_path(const gs_queue *queue, const gs_problem *problem) {
+    static const char tensor_name[] = "NVIDIA-only FP64 tensor cores";
+    uint64_t n = problem->size[GS_GRAM_N];
+    if (!problem->portable && n > 32 && has_fast_tensor_cores(queue->device))
+        return problem->precision == GS_F64 ? (tile_path){tensor_name, gram_tensor_f64_source, true, 128, 256, 0, 1}
+                                            : (tile_path){tensor_name, gram_tensor_f32_source, true, 64, 128, 0, 4};
+    size_t across = prefers_spans(queue, problem) ? 1 : square_side(queue, 16);
+    size_t side = across == 1 ? 32 : across * (n <= 32 || queue->device->local_bytes < 32768 ? 2 : 4);
+    return (tile_path){across == 1 ? "CPU vectors" : "portable FMA",
+                       gram_source,
+                       false,
+                       side,
+                       across * across,
+                       across,
+                       n <= side ? 4 : 12};
+}
+
+static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
+    uint64_t k = problem->size[GS_GRAM_K], element = gs_element_bytes(problem->precision);
+    tile_path path = choose_path(queue, problem);
+    uint64_t tiles = gs_divide_up(problem->size[GS_GRAM_N], path.side), pairs = tiles * (tiles + 1) / 2;
+    plan->state[GROUP] = path.group;
+    plan->state[PAIRS] = pairs;
+    plan->state[SPLITS] = choose_splits(pairs, k, path.groups_a_unit * queue->device->about.compute_units);
+    plan->scratch_bytes =
+        pairs * plan->state[SPLITS] * path.side * path.side * (path.tensor ? sizeof(double) : element);
+    plan->vendor_only = path.tensor;
+
+    char options[128];
+    (void)snprintf(options, sizeof options, "-DSIDE=%zu -DPARTIAL=%s -DTENSOR=%d -DACROSS=%zu -DALIGNED=%d", path.side,
+                   path.tensor ? "double" : "real", path.tensor, path.across, path.tensor && k * element % 16 == 0);
+    kernel_request request = {path.source, "gram_tiles", problem->precision, path.group, options, gram_parts_source};
     if (!opencl_kernel(queue, request, &plan->handle[TILES_KERNEL], error))
         return false;
     request.name = "gram_add_partials";
-    plan->vendor_only = tensor;
     return opencl_kernel(queue, request, &plan->handle[ADD_KERNEL], error) &&
-           gs_take_path(plan, "%s, %zu x %zu tiles",
-                        tensor        ? "NVIDIA-only FP64 tensor cores"
-                        : across == 1 ? "CPU vectors"
-                                      : "portable FMA",
-                        side, side);
+           gs_take_path(plan, "%s, %zu x %zu tiles", path.name, path.side, path.side);
 }
 
 static bool launch_tuned(const gs_piece *piece, gs_error *error) {

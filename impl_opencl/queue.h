@@ -91,5 +91,5 @@ extern const char clblast_version[];
 extern const gs_kernel gram_kernels[], altsum_kernels[], multiply_kernels[], norm_kernels[], particles_kernels[],
     library_kernels[];
 /* The .cl files, embedded at build time. */
-extern const char common_source[], clock_source[], gram_source[], gram_tensor_source[], gram_parts_source[],
-    altsum_source[], multiply_source[], norm_source[], particles_source[];
+extern const char common_source[], clock_source[], gram_source[], gram_tensor_f32_source[], gram_tensor_f64_source[],
+    gram_parts_source[], altsum_source[], multiply_source[], norm_source[], particles_source[];

@@ -21,7 +21,8 @@ static bool measure_pair(experiment *trial, const bench_case *of, record pair[2]
         settings how = both[i]->settings;
         how.sample_s = 0.2;
         status_line_show(0, 0, -1, "%s %s", both[i]->found->backend, case_label(of).text);
-        if (!target_measure(both[i], of, &how, &pair[i]) || !campaign_keep(trial->run, both[i], &pair[i], why))
+        if (!target_measure(both[i], of, &how, &pair[i]) || !target_add_portable(both[i], how, &pair[i]) ||
+            !campaign_keep(trial->run, both[i], &pair[i], why))
             return false;
     }
     return true;
@@ -33,7 +34,7 @@ static json_t *seconds_if_ok(const record *result, double seconds) {
 
 static void add_row(experiment *trial, const char *comparison, const char *what, const record pair[2], double cuda_s,
                     double opencl_s) {
-    record both = {.marks = pair[0].marks | pair[1].marks};
+    record both = {.marks = pair[0].marks | pair[1].marks, .time.portable_s = pair[1].time.portable_s};
     json_array_append_new(trial->wider,
                           json_pack("{sssssososs ss ss}", "comparison", comparison, "case", what, "cuda_s",
                                     seconds_if_ok(&pair[0], cuda_s), "opencl_s", seconds_if_ok(&pair[1], opencl_s),

@@ -4,7 +4,7 @@
 #include "claim/experiment.h"
 #include "commands/commands.h"
 
-static const double testable_budget_s = 150, untestable_budget_s = 20;
+static const double testable_budget_s = 135, untestable_budget_s = 20;
 enum { TESTABLE_ROUNDS = 8, UNTESTABLE_ROUNDS = 3 };
 
 static bool are_one_card(const found_device *cuda, const found_device *opencl) {

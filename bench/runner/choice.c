@@ -48,10 +48,11 @@ static bool has_device_on(const inventory *all, const char *backend, int hardwar
 }
 
 static bool is_chosen(const target_list *chosen, const char *backend, int hardware) {
-    for (size_t i = 0; i < chosen->count; i++)
-        if (text_equal(chosen->items[i].found->backend, backend) &&
-            (hardware == ALL_HARDWARE || (int)chosen->items[i].found->hardware == hardware))
+    for (size_t i = 0; i < chosen->count; i++) {
+        const found_device *one = chosen->items[i].found;
+        if (one && text_equal(one->backend, backend) && (hardware == ALL_HARDWARE || (int)one->hardware == hardware))
             return true;
+    }
     return false;
 }
 

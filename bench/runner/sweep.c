@@ -49,22 +49,6 @@ static void show_progress(const turn *now, size_t next) {
                      case_label(&cases->cases[next].of).text);
 }
 
-/* A figure that only one vendor's cards can reach must not stand for the API alone. */
-static bool add_portable_figure(target *on, settings how, record *result) {
-    record portable;
-    how.portable = true;
-    how.expected_s = 10 * result->time.median_s;
-    if (!target_measure(on, &result->of, &how, &portable))
-        return false;
-    result->time.portable_s = status_is_timed(portable.status) ? portable.time.median_s : 0;
-    result->wall_s += portable.wall_s;
-    if (status_is_fault(portable.status)) {
-        APPEND(portable.error.message, " (on the path that --portable takes)");
-        *result = portable;
-    }
-    return true;
-}
-
 static bool take_case(turn *now, size_t next, failure *why) {
     const planned_case *one = &now->cases->cases[next];
     const record *done = now->resumed ? campaign_find(now->run, now->on, &one->of) : NULL;
@@ -89,10 +73,7 @@ static bool take_case(turn *now, size_t next, failure *why) {
         how.sample_s = now->cases->sample_s;
         how.expected_s = forecast_run(&now->costs, &one->of);
         show_progress(now, next);
-        if (!target_measure(now->on, &one->of, &how, &result))
-            return false;
-        if (record_has_mark(&result, MARK_VENDOR_ONLY) && status_is_timed(result.status) &&
-            !add_portable_figure(now->on, how, &result))
+        if (!target_measure(now->on, &one->of, &how, &result) || !target_add_portable(now->on, how, &result))
             return false;
         forecast_learn(&now->costs, &result);
     }

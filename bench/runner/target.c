@@ -197,3 +197,20 @@ bool target_measure(target *on, const bench_case *of, const settings *how, recor
         look_for_watchdog(on, how, result);
     return !interrupted();
 }
+
+bool target_add_portable(target *on, settings how, record *result) {
+    if (!record_has_mark(result, MARK_VENDOR_ONLY) || !status_is_timed(result->status))
+        return true;
+    record portable;
+    how.portable = true;
+    how.expected_s = 10 * result->time.median_s;
+    if (!target_measure(on, &result->of, &how, &portable))
+        return false;
+    result->time.portable_s = status_is_timed(portable.status) ? portable.time.median_s : 0;
+    result->wall_s += portable.wall_s;
+    if (status_is_fault(portable.status)) {
+        APPEND(portable.error.message, " (on the path that --portable takes)");
+        *result = portable;
+    }
+    return true;
+}

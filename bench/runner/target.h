@@ -43,3 +43,5 @@ void target_recover(target *on, record *result);
 json_t *target_ask(target *on, json_t *request, const settings *how, record *result);
 /* Measures a case, whatever happens to the worker. False only if the run is interrupted. */
 bool target_measure(target *on, const bench_case *of, const settings *how, record *result);
+/* A figure that only one vendor's cards can reach must not stand for the API alone: this adds the portable path's. */
+bool target_add_portable(target *on, settings how, record *result);

@@ -57,7 +57,9 @@ test_memcheck_finds_nothing_at_odd_sizes() {
 test_racecheck_finds_nothing_at_odd_sizes() {
     needs_gpu cuda
     needs_sanitizer
-    compute-sanitizer --tool racecheck --error-exitcode 1 "$build/tests/test_kernels" "$build/backends/cuda.so" gpu naive,tuned
+    # It looks only at shared memory, which the other kernels do not use, and is slow on their large cases.
+    compute-sanitizer --tool racecheck --error-exitcode 1 --kernel-name 'regex=gram_(tensor|narrow|fma|add)|norm_' \
+        "$build/tests/test_kernels" "$build/backends/cuda.so" gpu naive,tuned '*odd_sizes'
 }
 
 "test_$2"

@@ -1,6 +1,6 @@
 /* Every kernel of one backend through both checks, at sizes that break tiles and vectors.
  *
- *   test_kernels MODULE cpu|gpu [VARIANTS]
+ *   test_kernels MODULE cpu|gpu [VARIANTS [TEST-PATTERN]]
  *
  * Exits with 77, which ctest shows as skipped, where the module has no such device. */
 #include <stdio.h>
@@ -194,6 +194,8 @@ int main(int count, char **arguments) {
     if (count < 3)
         return 2;
     only_variants = arguments[3];
+    if (count > 4)
+        cmocka_set_test_filter(arguments[4]);
     if (!open_device(arguments[1], text_equal(arguments[2], "gpu")))
         return SKIPPED;
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
