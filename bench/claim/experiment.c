@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "runner/status_line.h"
 
-enum { PILOT_ROWS = 2000, PILOT_CPU_ITEMS_A_THREAD = 64 };
+enum { PILOT_ROWS = 2000, PILOT_ROUNDS = 2, PILOT_CPU_ITEMS_A_THREAD = 64 };
 static const double cpu_share = 0.05; /* of the time */
 
 const char *const arm_names[] = {"cuda-debug-ptx", "cuda-debug",         "cuda-ptx", "cuda", "cuda-control",
@@ -87,7 +87,14 @@ static void release_arms(target *on) {
     json_decref(reply);
 }
 
-/* Every round takes one sample of each arm, in a new seeded order, so that drift falls on all alike. */
+/* The unoptimised arms take most of the time, and are far from any threshold. The release arms are close to each other,
+ * and on a few waves of items a sample of theirs scatters by several percent, so they get the rounds. */
+static size_t rounds_for(arm which, size_t rounds) {
+    bool release = which == ARM_PTX || which == ARM_CUDA || which == ARM_CONTROL || which == ARM_OPENCL;
+    return release ? rounds : gs_min(rounds, SLOW_ARM_ROUNDS);
+}
+
+/* A round takes one sample of each arm, in a new seeded order, so that drift falls on all alike. */
 static void measure_set(experiment *trial, data_set *set, size_t kind, size_t rounds) {
     arm order[ARM_COUNT];
     holding held[ARM_COUNT] = {{0}};
@@ -105,7 +112,8 @@ static void measure_set(experiment *trial, data_set *set, size_t kind, size_t ro
             arm chosen = order[pick];
             order[pick] = order[left - 1];
             order[left - 1] = chosen;
-            sample_arm(trial, set, chosen, held[chosen]);
+            if (round < rounds_for(chosen, rounds))
+                sample_arm(trial, set, chosen, held[chosen]);
         }
     }
     release_arms(trial->cuda);
@@ -120,6 +128,7 @@ static bool keep_set(experiment *trial, data_set *set, failure *why) {
         record *result = &set->arms[which].result;
         if (!set->arms[which].present)
             continue;
+        result->time.compile_s = trial->compile_s[which];
         if (which == ARM_CONTROL)
             FORMAT(result->of.variant, "naive-control");
         for (size_t round = 0; result->status == STATUS_OK && round < result->time.sample_count; round++)
@@ -145,15 +154,20 @@ static bool choose_sizes(experiment *trial, double budget_s, failure *why) {
     double device_s = 1e-9, cpu_s = 1e-9;
     for (size_t kind = 0; kind < DATA_KINDS; kind++) {
         data_set pilot = {.name = "pilot", .rows = PILOT_ROWS};
-        measure_set(trial, &pilot, kind, 2);
+        measure_set(trial, &pilot, kind, PILOT_ROUNDS);
         for (arm which = 0; which < ARM_COUNT && !interrupted(); which++) {
             record *result = &pilot.arms[which].result;
-            double runs_s = result->time.busy_s + (double)(trial->rounds - 2) * result->time.median_s;
+            double runs_s =
+                result->time.busy_s + (double)(rounds_for(which, trial->rounds) - PILOT_ROUNDS) * result->time.median_s;
+            trial->compile_s[which] = fmax(trial->compile_s[which], result->time.compile_s);
             *(which == ARM_CPU ? &cpu_s : &device_s) += runs_s * (double)all_rows / PILOT_ROWS;
             if (status_is_fault(result->status) && !campaign_keep(trial->run, target_of(trial, which), result, why))
                 return false;
         }
     }
+    /* After the pilot, which must be the first to load each arm, and before the arms get whatever time is left. */
+    if (trial->testable && !experiment_widen(trial, why))
+        return false;
     double left_s = fmax(0, budget_s - campaign_elapsed(trial->run));
     double waves = floor(fmin(left_s * (1 - cpu_share) / device_s, REPORTED_ITEMS));
     trial->items = gs_min(REPORTED_ITEMS, wave * gs_max(1, (uint64_t)waves));

@@ -5,6 +5,7 @@
 #include "runner/campaign.h"
 
 enum { DATA_KINDS = 4, ROW_COUNTS = 2, DATA_SETS = DATA_KINDS * ROW_COUNTS, REPORTED_ITEMS = 10245456 };
+enum { SLOW_ARM_ROUNDS = 4 };
 /* Width 200 at the most rows. */
 enum { DECIDING_SET = 2 * ROW_COUNTS - 1 };
 
@@ -25,6 +26,7 @@ typedef struct {
     target *cuda, *opencl, *cpu; /* NULL where there is none */
     bool testable;
     size_t rounds;
+    double compile_s[ARM_COUNT]; /* at first use */
     uint64_t items, cpu_items;
     data_set sets[DATA_SETS]; /* each kind of data, from few rows to many */
     json_t *wider;
@@ -32,7 +34,7 @@ typedef struct {
 
 extern const char *const arm_names[];
 
-/* Sizes the arms for the budget, and measures them. */
+/* Sizes the arms for the budget and measures them, and on a testable card the wider table too. */
 bool experiment_run(experiment *trial, double budget_s, failure *why);
 /* wider.c: CUDA against OpenCL on every workload. */
 bool experiment_widen(experiment *trial, failure *why);

@@ -79,7 +79,7 @@ void experiment_explain(const experiment *trial, char *text, size_t size) {
         ratio_words(samples, ARM_DEBUG, ARM_CUDA).text, ratio_words(samples, ARM_PTX, ARM_CUDA).text,
         verdict_names[second_verdict(samples)], ratio_words(samples, ARM_OPENCL, ARM_CUDA).text);
     name_exceptions(trial, text, size);
-    text_append(text, size, " Each GPU arm ran %s items%s in %zu rounds, and its output was checked in each.",
+    text_append(text, size, " Each GPU arm ran %s items%s in up to %zu rounds, and its output was checked in each.",
                 label_count(trial->items).text,
                 trial->items < REPORTED_ITEMS ? " (scaled down from the reported 10,245,456 to fit the time)" : "",
                 trial->rounds);

@@ -17,7 +17,7 @@ typedef enum {
 
 typedef enum { REPRODUCED, DEBUG_BUILD_ONLY, NOT_REPRODUCED, INCONCLUSIVE, NOT_TESTABLE } verdict;
 
-enum { MAX_ROUNDS = 16 };
+enum { MAX_ROUNDS = 20 };
 
 typedef struct {
     bool testable; /* one card has both CUDA and OpenCL */

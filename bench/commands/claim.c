@@ -4,8 +4,8 @@
 #include "claim/experiment.h"
 #include "commands/commands.h"
 
-static const double testable_budget_s = 135, untestable_budget_s = 20;
-enum { TESTABLE_ROUNDS = 8, UNTESTABLE_ROUNDS = 3 };
+static const double testable_budget_s = 200, untestable_budget_s = 20;
+enum { TESTABLE_ROUNDS = MAX_ROUNDS, UNTESTABLE_ROUNDS = 3 };
 
 static bool are_one_card(const found_device *cuda, const found_device *opencl) {
     return text_equal(cuda->backend, "cuda") && text_equal(opencl->backend, "opencl") &&
@@ -52,8 +52,7 @@ static bool test_claim(campaign *run, failure *why) {
     double budget_s = run->given->budget_s > 0 ? run->given->budget_s
                       : trial->testable        ? testable_budget_s
                                                : untestable_budget_s;
-    /* The wider table goes first, so that the arms get whatever time it leaves. */
-    bool went_well = (!trial->testable || experiment_widen(trial, why)) && experiment_run(trial, budget_s, why);
+    bool went_well = experiment_run(trial, budget_s, why);
     json_t *outcome = experiment_to_json(trial);
     went_well = went_well && json_write_file(outcome, run->store.folder.text, "claim.json", why);
     json_decref(outcome);
