@@ -4,10 +4,12 @@
 
 #include "results/statistics.h"
 
-/* Even an empty case costs about as much as filling and checking this many bytes. */
-static const double fixed_bytes = 48e6;
+/* Until large cases say otherwise, filling and checking are taken to cost a second for each gigabyte. */
+static const double prior_bytes = 3e7, prior_s = 0.03;
 /* A headline case counts as this much cheaper when cases compete for time. */
 static const double headline_favour = 8;
+/* Headline cases are large and so come last, when every earlier misjudgement has added up. */
+static const double headline_reserve = 1.5;
 
 static size_t series_of(const forecast *costs, const bench_case *of) {
     size_t i = 0;
@@ -35,8 +37,10 @@ void forecast_learn(forecast *costs, const record *result) {
             fmax(result->time.compile_s, result->time.first_call_s - result->time.median_s);
         return;
     }
-    costs->series[i].overhead_s += fmax(0, result->wall_s - result->time.busy_s - result->time.compile_s);
-    costs->series[i].weight += (double)case_bytes(&result->of) + fixed_bytes;
+    double overhead_s = fmax(0, result->wall_s - result->time.busy_s - result->time.compile_s);
+    costs->series[i].fixed_s = costs->series[i].cases++ ? fmin(costs->series[i].fixed_s, overhead_s) : overhead_s;
+    costs->series[i].overhead_s += overhead_s - costs->series[i].fixed_s;
+    costs->series[i].bytes += (double)case_bytes(&result->of);
 }
 
 double forecast_run(const forecast *costs, const bench_case *of) {
@@ -51,8 +55,8 @@ double forecast_case(const forecast *costs, const bench_case *of) {
         return case_calls_library(of) ? costs->library_start_s : costs->own_start_s;
     double run_s = forecast_run(costs, of);
     double runs = of->workload->shape(of).exact_passes + (double)least_samples(run_s) + (run_s <= LONG_RUN_S);
-    double per_byte = costs->series[i].weight > 0 ? costs->series[i].overhead_s / costs->series[i].weight : 1e-9;
-    return runs * run_s + per_byte * ((double)case_bytes(of) + fixed_bytes);
+    double per_byte = (costs->series[i].overhead_s + prior_s) / (costs->series[i].bytes + prior_bytes);
+    return runs * run_s + costs->series[i].fixed_s + per_byte * (double)case_bytes(of);
 }
 
 static double claim_on_time(const planned_case *one, double cost_s) {
@@ -65,7 +69,7 @@ bool forecast_affords(const forecast *costs, const planned_case *cases, size_t c
         double cost_s = forecast_case(costs, &cases[i].of);
         /* A headline that cannot fit anyway must not crowd out cases that can. */
         if (claim_on_time(&cases[i], cost_s) < own && cost_s < left_s / 2)
-            needed_s += cost_s;
+            needed_s += cases[i].headline && !cases[0].headline ? headline_reserve * cost_s : cost_s;
     }
     return needed_s < left_s;
 }

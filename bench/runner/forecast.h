@@ -13,7 +13,9 @@ typedef struct {
     struct {
         bench_case latest; /* stands for its workload, variant and precision */
         double best_rate, latest_rate;
-        double overhead_s, weight; /* time outside the launches, and the bytes that it was spent on */
+        /* Time outside the launches: the least of any case, and the rest, with the bytes that it was spent on. */
+        double fixed_s, overhead_s, bytes;
+        size_t cases;
     } series[MAX_SERIES];
 } forecast;
 

@@ -57,7 +57,8 @@ static bool take_case(turn *now, size_t next, failure *why) {
         return true;
     }
     record result = target_record(now->on, &one->of);
-    double left_s = now->ends_s - narrowing_share * (now->ends_s - now->started_s) - campaign_elapsed(now->run);
+    double kept_s = one->headline ? 0 : narrowing_share * (now->ends_s - now->started_s);
+    double left_s = now->ends_s - kept_s - campaign_elapsed(now->run);
     if (now->cases->budget_s > 0 && !now->on->lost &&
         !forecast_affords(&now->costs, one, now->cases->count - next, left_s)) {
         double cost_s = forecast_case(&now->costs, &one->of);
