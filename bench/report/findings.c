@@ -178,3 +178,22 @@ label share_label(const record *result) {
         FORMAT(share.text, "%.*f%%", percent < 0.095 ? 3 : percent < 9.95 ? 1 : 0, percent);
     return share;
 }
+
+static const char letters[MARK_COUNT] = {'S', 'C', 'T', 'W', 'M', '!', 0, 'V'};
+
+label mark_letters(unsigned marks) {
+    label text = {""};
+    for (mark which = 0; which < MARK_COUNT; which++)
+        if (letters[which] && marks >> which & 1)
+            APPEND(text.text, "%c", letters[which]);
+    return text;
+}
+
+label mark_legend(unsigned marks) {
+    label text = {""};
+    for (mark which = 0; which < MARK_COUNT; which++)
+        if (letters[which] && marks >> which & 1)
+            APPEND(text.text, "%c: %s. ", letters[which],
+                   which == MARK_SAMPLED ? "checked by sample" : mark_names[which]);
+    return text;
+}

@@ -29,6 +29,9 @@ size_t series_end(const findings *all, size_t begin);
 label target_label(const findings *all, const record *result);
 label rate_label(const record *result);
 label share_label(const record *result);
+/* Marks where there is no room for words: "SC", and "S: sliced. C: checked by sample. " */
+label mark_letters(unsigned marks);
+label mark_legend(unsigned marks);
 
 /* For loops over a JSON array. */
 #define EACH(item, array)                                                                                              \

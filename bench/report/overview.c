@@ -48,18 +48,23 @@ static contest hold_contest(const findings *all, size_t begin, size_t end) {
             result.fastest = faster(result.fastest, all->by_case[i]);
     if (!result.fastest)
         return result;
-    bool gpu = false;
+    bool gpu = false, best_skipped = false;
     for (size_t i = begin; i < end; i++) {
         const record *one = all->by_case[i];
+        best_skipped |=
+            one->status == STATUS_SKIPPED && text_equal(one->backend, "cpu") && text_equal(one->of.variant, "tuned");
         gpu |= one->status == STATUS_OK && one->device_kind != GS_DEVICE_CPU;
         if (one->status == STATUS_OK && text_equal(one->backend, "cpu") && one->run == result.fastest->run)
             result.baseline = faster(result.baseline, one);
     }
+    /* A speed-up over whichever slower variant had time to run would flatter the GPU. */
+    result.baseline = best_skipped ? NULL : result.baseline;
     result.merit = 1 + 4 * gpu + 2 * (result.baseline != NULL) + result.fastest->headline;
     return result;
 }
 
-static void put_contest(document *page, const findings *all, contest shown) {
+/* Returns the marks that need a legend. */
+static unsigned put_contest(document *page, const findings *all, contest shown) {
     const record *best = shown.fastest;
     table_text(page, best->of.workload->name);
     table_text(page, precision_names[best->of.precision]);
@@ -69,25 +74,42 @@ static void put_contest(document *page, const findings *all, contest shown) {
     table_text(page, rate_label(best).text);
     table_text(page, share_label(best).text);
     table_text(page, shown.baseline ? label_ratio(shown.baseline->time.median_s / best->time.median_s).text : "");
-    table_text(page, record_marks(best).text);
+    if (page->format != AS_TERMINAL) {
+        table_text(page, record_marks(best).text);
+        return 0;
+    }
+    bool beside = best->time.portable_s > 0;
+    table_cell(page, "%s%s%s", mark_letters(best->marks).text, beside ? " " : "",
+               beside ? label_seconds(best->time.portable_s).text : "");
+    return best->marks;
 }
 
 void section_fastest(document *page, const findings *all) {
+    unsigned marks = 0;
     table_begin(page, "Workload||Size|Fastest|>Time|>Rate|>Ceiling|>Over CPU|Marks");
     for (size_t begin = 0; begin < all->records.count;) {
         const workload *kind = all->by_case[begin]->of.workload;
-        contest shown[2] = {{0}};
+        /* The largest case that has a speed-up, and the headline case where that is another. */
+        contest shown[2] = {{0}}, headline[2] = {{0}};
         for (size_t end; begin < all->records.count && all->by_case[begin]->of.workload == kind; begin = end) {
             end = case_group_end(all, begin);
             contest held = hold_contest(all, begin, end), *kept = &shown[all->by_case[begin]->of.precision];
             if (held.merit >= kept->merit)
                 *kept = held;
+            if (held.fastest && held.fastest->headline)
+                headline[held.fastest->of.precision] = held;
         }
-        for (size_t precision = 0; precision < 2; precision++)
+        for (size_t precision = 0; precision < 2; precision++) {
             if (shown[precision].fastest)
-                put_contest(page, all, shown[precision]);
+                marks |= put_contest(page, all, shown[precision]);
+            if (headline[precision].fastest && headline[precision].fastest != shown[precision].fastest)
+                marks |= put_contest(page, all, headline[precision]);
+        }
     }
     table_end(page);
+    if (mark_legend(marks).text[0])
+        document_paragraph(page, "%s%s", mark_legend(marks).text,
+                           marks >> MARK_VENDOR_ONLY & 1 ? "After V stands the portable kernel's time." : "");
 }
 
 void section_counts(document *page, const findings *all) {

@@ -76,7 +76,8 @@ static bool write_markdown(const findings *all, const char *out, failure *why) {
     document_item(&page, "Error is the largest error against the double-precision reference, over its bound.");
     document_item(&page,
                   "Marks: sliced into short launches; sampled, where only some outputs were checked on the timed "
-                  "data; throttled; probe, from a search for a limit, with one sample.");
+                  "data; throttled; vendor-only, an OpenCL path for NVIDIA alone; probe, from a search for a limit, "
+                  "with one sample.");
     return draft_commit(&file, why);
 }
 

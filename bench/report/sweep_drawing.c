@@ -7,7 +7,6 @@
 
 enum { MOST_SERIES = 24, MOST_FAILURE_ROWS = 12 };
 static const double row_height = 0.052, tick_gap = 0.075;
-static const char mark_letters[MARK_COUNT] = {'S', 'C', 'T', 'W', 'M', '!', 0, 'V'};
 
 typedef struct {
     double low, high;
@@ -154,11 +153,8 @@ static void put_data(const drawing *plan, size_t series) {
         double x = 0;
         if (!is_drawn(result) || !x_of(plan, series, result, &x))
             continue;
-        put(plan->script, "%.17g %.6g %.6g \"", x, result->time.median_s, shown_rate(result));
-        for (mark which = 0; which < MARK_COUNT; which++)
-            if (mark_letters[which] && record_has_mark(result, which))
-                put(plan->script, "%c", mark_letters[which]);
-        put(plan->script, " \"\n");
+        put(plan->script, "%.17g %.6g %.6g \"%s \"\n", x, result->time.median_s, shown_rate(result),
+            mark_letters(result->marks).text);
     }
     put(plan->script, "END\n");
 }
@@ -200,9 +196,11 @@ static void put_curves(const drawing *plan, size_t series, int column) {
                                          "dashtype 5 pointtype 10"};
     const record *first = plan->all->by_series[plan->series[series].begin];
     int style = text_find(variants, first->of.variant);
+    /* OpenCL often matches CUDA exactly, and is drawn over it. */
+    double size = text_equal(first->backend, "cuda") ? 1.1 : 0.65;
     const char *colour = backend_colour(first->backend);
-    put(plan->script, ", $series%zu using 1:%d with %s %s pointsize 0.7 linecolor '%s' title %s", series, column,
-        plan->view->axis == NO_AXIS ? "points" : "linespoints", styles[style < 0 ? 4 : style], colour,
+    put(plan->script, ", $series%zu using 1:%d with %s %s pointsize %g linecolor '%s' title %s", series, column,
+        plan->view->axis == NO_AXIS ? "points" : "linespoints", styles[style < 0 ? 4 : style], size, colour,
         quoted("%s %s", target_label(plan->all, first).text, first->of.variant).text);
     put(plan->script, ", '' using 1:%d:4 with labels left offset 0.4,0.4 font ',8' textcolor '%s' notitle", column,
         colour);
@@ -238,13 +236,9 @@ static void put_caption(const drawing *plan) {
     }
     put(plan->script, "set label 2 %s at screen 0.01, 0.045 font ',9' textcolor '#555555'\n",
         quoted("%s", caption).text);
-    FORMAT(caption, "Medians from cold caches.");
-    for (mark which = 0; which < MARK_COUNT; which++)
-        if (mark_letters[which] && plan->marks >> which & 1)
-            APPEND(caption, " %c: %s.", mark_letters[which],
-                   which == MARK_SAMPLED ? "checked by sample" : mark_names[which]);
+    FORMAT(caption, "Medians from cold caches. %s", mark_legend(plan->marks).text);
     if (plan->skipped)
-        APPEND(caption, " Skipped for time: %zu.", plan->skipped);
+        APPEND(caption, "Skipped for time: %zu.", plan->skipped);
     put(plan->script, "set label 3 %s at screen 0.01, 0.018 font ',9' textcolor '#555555'\n",
         quoted("%s", caption).text);
 }

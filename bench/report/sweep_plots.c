@@ -5,12 +5,12 @@
 
 #include "base/random.h"
 
-enum { MOST_SWEEPS = 6, MOST_CATEGORIES = 8 };
+enum { MOST_SWEEPS = 6, MOST_CATEGORIES = 8, PROBES_A_SIZE = 8 };
 
 typedef struct {
     const bench_case *of;
     uint64_t key;
-    bool plotted;
+    bool plotted, probe;
 } size_entry;
 
 /* Equal for sizes that differ only on the axis `along`, and in what follows from it. */
@@ -45,11 +45,14 @@ static size_t best_line(size_entry *sizes, size_t count, int along, size_t *begi
         sizes[i].key = line_key(sizes[i].of, along);
     qsort_r(sizes, count, sizeof *sizes, by_key, &along);
     for (size_t first = 0, last; first < count; first = last) {
-        size_t fresh = 0;
-        for (last = first; last < count && sizes[last].key == sizes[first].key; last++)
+        size_t fresh = 0, merit = 0;
+        for (last = first; last < count && sizes[last].key == sizes[first].key; last++) {
             fresh += !sizes[last].plotted;
-        if (fresh >= 2 && fresh > most) {
-            most = fresh;
+            /* The probes round a boundary must not outvote the sizes that were asked for. */
+            merit += sizes[last].plotted ? 0 : sizes[last].probe ? 1 : PROBES_A_SIZE;
+        }
+        if (fresh >= 2 && merit > most) {
+            most = merit;
             *begin = first;
             *end = last;
         }
@@ -121,7 +124,8 @@ bool plot_sweeps(findings *all, const char *folder, failure *why) {
         size_t count = 0;
         for (; i < records && all->by_case[i]->of.workload == kind; i++)
             if (!count || line_key(sizes[count - 1].of, NO_AXIS) != line_key(&all->by_case[i]->of, NO_AXIS))
-                sizes[count++] = (size_entry){.of = &all->by_case[i]->of};
+                sizes[count++] =
+                    (size_entry){.of = &all->by_case[i]->of, .probe = record_has_mark(all->by_case[i], MARK_PROBE)};
         drawn = plot_workload(all, sizes, count, &view, folder, why);
     }
     free(sizes);
