@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     FILE *from;
-    uint64_t lines;
+    uint64_t lines, first_data_line;
     row first, current;
     bool header;
     size_t *chosen; /* positions of the columns to keep */
@@ -178,12 +178,15 @@ static bool choose_columns(reader *csv, const row *data, const char *columns, cs
 }
 
 static bool emit(const reader *csv, const row *data, FILE *to, failure *why) {
-    for (size_t i = 0; i < data->count; i++)
+    for (size_t i = 0; i < data->count; i++) {
         if (csv->watched[i] && is_number(data->cells[i]))
             return FAIL(why,
-                        "line %" PRIu64 ", %s: a number follows text or empty cells; correct the column, or name the "
-                        "others with --column",
-                        data->number, column_name(csv, i).text);
+                        "line %" PRIu64 ", %s: a number, where line %" PRIu64
+                        " has text or nothing; correct the column, or name the others with --column",
+                        data->number, column_name(csv, i).text, csv->first_data_line);
+        if (i == 0 && strcasecmp(data->cells[i], "total") == 0)
+            return FAIL(why, "line %" PRIu64 " is a row of totals, and would count as data; remove it", data->number);
+    }
     for (size_t i = 0; i < csv->chosen_count; i++) {
         const char *cell = data->cells[csv->chosen[i]];
         double value;
@@ -209,6 +212,7 @@ static bool read_rows(reader *csv, const char *columns, FILE *to, csv_summary *s
         return FAIL(why, "the file has no row of numbers");
     if (!choose_columns(csv, data, columns, summary, why))
         return false;
+    csv->first_data_line = data->number;
     summary->columns = csv->chosen_count;
     for (; data->count; data = &csv->current, summary->rows++)
         if (!emit(csv, data, to, why) || !next_row(csv, &csv->current, why))

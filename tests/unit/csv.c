@@ -50,6 +50,7 @@ TEST(never_misreads_in_silence) {
         {"a,b\n1,2\n3,\n", "line 3, column 2 (b)"},
         {"a,b\n1,NA\n3,4\n", "line 3, column 2 (b)"},
         {"1,2\n3,nan\n", "'nan' is not a finite number"},
+        {"Date,a\nMay,1\nTotal,1\n", "row of totals"},
         {"1,2\n3\n", "line 2 has 1 cells"},
         {"1,5;2,5\n", "semicolons"},
         {"1\t2\n", "tabs"},
