@@ -154,11 +154,17 @@ void section_limits(document *page, const findings *all) {
     if (!json_array_size(all->limits))
         return;
     document_heading(page, 2, "Limits");
-    table_begin(page, "Workload|Backend|Variant||Axis|>Last ok|>First bad|Status|Boundary");
+    table_begin(page, "Workload|Backend|Variant||At|Axis|>Last ok|>First bad|Status|Boundary");
     EACH(limit, all->limits) {
-        static const char *const columns[] = {"workload", "backend", "variant", "precision", "axis"};
+        static const char *const columns[] = {"workload", "backend", "variant", "precision"};
         for (size_t i = 0; i < COUNT_OF(columns); i++)
             table_text(page, json_text_at(limit, columns[i]));
+        bench_case at;
+        const char *searched = json_text_at(limit, "axis");
+        table_text(page, case_from_json(limit, &at, &(failure){0})
+                             ? case_size_label(&at, workload_axis(at.workload, searched)).text
+                             : "");
+        table_text(page, searched);
         table_text(page, value_label(json_object_get(limit, "last_ok")).text);
         table_text(page, value_label(json_object_get(limit, "first_bad")).text);
         const char *cause = json_text_at(json_object_get(limit, "error"), "cause");
