@@ -75,7 +75,7 @@ static void waver(const gs_piece *piece, layout out) {
     static unsigned runs;
     float first = ((const float *)piece->array[0])[0];
     if (first != floorf(first))
-        change(out, out.count - 1, 1 + 2e-4 + 1e-5 * (++runs % 7));
+        change(out, out.count - 1, 1 + 2e-4 + 2e-6 * ++runs);
 }
 
 bool launch_with_wrong_answer(const gs_kernel *real, const gs_piece *piece, gs_error *error) {
