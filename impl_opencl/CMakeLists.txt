@@ -17,7 +17,7 @@ endforeach()
 gpusweep_backend(opencl device.c discovery.c vendors.c errors.c programs.c library.c gram.c altsum.c multiply.c norm.c
                  particles.c ${embedded})
 target_compile_definitions(backend_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120
-                                                  LOCAL_PREFIX="${GPUSWEEP_LOCAL_PREFIX}")
+                                                  LOCAL_POCL="${GPUSWEEP_LOCAL_PREFIX}/lib/libpocl.so")
 target_link_libraries(backend_opencl PRIVATE OpenCL::OpenCL Threads::Threads)
 
 find_path(CLBLAST_INCLUDE clblast_c.h)

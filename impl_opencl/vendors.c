@@ -18,8 +18,6 @@ typedef struct {
     size_t count;
 } driver_list;
 
-static const char local_pocl[] = LOCAL_PREFIX "/lib/libpocl.so";
-
 static void add_driver(driver_list *list, const char *name, size_t length) {
     if (length == 0 || length >= NAME_BYTES || list->count == MOST_DRIVERS)
         return;
@@ -56,8 +54,8 @@ static void add_unregistered(driver_list *list) {
     if (access("/dev/nvidiactl", F_OK) == 0)
         add_driver(list, nvidia, strlen(nvidia));
     /* A PoCL that the set-up script put under the build folder. */
-    if (access(local_pocl, F_OK) == 0)
-        add_driver(list, local_pocl, strlen(local_pocl));
+    if (access(LOCAL_POCL, F_OK) == 0)
+        add_driver(list, LOCAL_POCL, strlen(LOCAL_POCL));
 }
 
 static void write_or_remove(const char *folder, const driver_list *list, bool write) {
@@ -80,9 +78,7 @@ cl_int platforms_with_unregistered(cl_uint capacity, cl_platform_id *platforms, 
     size_t registered = list.count;
     add_unregistered(&list);
     char folder[] = "/tmp/gpusweep-icd-XXXXXX";
-    /* conda-forge's loader looks only in its own prefix, and so misses the system's drivers too. */
-    bool complete = list.count == registered && access(LOCAL_PREFIX "/conda-meta", F_OK) != 0;
-    if (getenv("OCL_ICD_VENDORS") || complete || !mkdtemp(folder))
+    if (getenv("OCL_ICD_VENDORS") || list.count == registered || !mkdtemp(folder))
         return clGetPlatformIDs(capacity, platforms, count);
     write_or_remove(folder, &list, true);
     setenv("OCL_ICD_VENDORS", folder, 1);
