@@ -1,4 +1,5 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 
 # Runs at every build, and touches version.c only when the revision has changed.
 add_custom_target(revision BYPRODUCTS version.c VERBATIM
@@ -12,8 +13,8 @@ add_dependencies(harness revision)
 target_include_directories(harness PUBLIC .)
 # Without contraction, data and references have the same bits on every machine.
 target_compile_options(harness PRIVATE -ffp-contract=off -fno-trapping-math)
-target_link_libraries(harness PUBLIC gpusweep_interface PkgConfig::JANSSON OpenMP::OpenMP_C Threads::Threads m
-                                     ${CMAKE_DL_LIBS})
+target_link_libraries(harness PUBLIC gpusweep_interface PkgConfig::JANSSON PkgConfig::ZLIB OpenMP::OpenMP_C
+                                     Threads::Threads m ${CMAKE_DL_LIBS})
 
 add_executable(gpusweep main.c)
 target_link_libraries(gpusweep PRIVATE harness)

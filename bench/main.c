@@ -24,6 +24,12 @@ static const command commands[] = {
     {"replay", "PATH", 1, 1, FOR_REPLAY, command_replay, "Run a saved failing case again"},
     {"claim", "", 0, 0, FOR_CLAIM, command_claim, "Test the claim that OpenCL beats CUDA"},
     {"report", "DIR...", 1, MAX_WORDS, FOR_REPORT, command_report, "Make tables and plots from stored results"},
+    {"compare", "OLD NEW", 2, 2, FOR_COMPARE, command_compare, "Show what got faster, slower or broken"},
+    {"publish", "DIR", 1, 1, FOR_PUBLISH, command_publish,
+     "File a run under results/, and rebuild the table across devices"},
+    {"submit", "[WORKLOAD...]", 0, MAX_WORDS, FOR_SUBMIT, command_submit,
+     "Run a sweep on every GPU of a Slurm cluster"},
+    {"fleet", "DIR...", 1, MAX_WORDS, FOR_FLEET, command_fleet, "Name the slow, faulty and missing cards of a cluster"},
 };
 
 static void print_usage(FILE *to) {

@@ -1,7 +1,10 @@
-/* Growth for arrays kept as a pointer and a count. */
+/* Growth and order for arrays kept as a pointer and a count. */
 #pragma once
 
 #include <stdlib.h>
+
+/* -1, 0 or 1, as qsort wants it. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Returns `items` with room for one more than `count`, or NULL with `items` untouched. Capacity is the next power of
  * two, so it need not be stored. */

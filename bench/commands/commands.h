@@ -12,6 +12,10 @@ int command_soak(const options *given);
 int command_replay(const options *given);
 int command_claim(const options *given);
 int command_report(const options *given);
+int command_compare(const options *given);
+int command_publish(const options *given);
+int command_submit(const options *given);
+int command_fleet(const options *given);
 
 static inline int usage_error(const failure *why) {
     notice("gpusweep: %s", why->text);

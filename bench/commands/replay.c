@@ -13,7 +13,7 @@ static bool merge_options(const replay_file *saved, options *merged, failure *wh
                     failed->backend);
     merged->backend = merged->backend ? merged->backend : failed->backend;
     merged->inputs = merged->inputs.count ? merged->inputs : saved->inputs;
-    merged->column = saved->column;
+    replay_file_fill_reading(saved, &merged->reading);
     merged->operands = (word_list){{failed->of.workload->name}, 1};
     merged->timeout_s = merged->timeout_s > 0 ? merged->timeout_s : saved->settings.timeout_s;
     merged->watchdog_s = merged->watchdog_s > 0 ? merged->watchdog_s : saved->settings.watchdog_s;
@@ -59,9 +59,7 @@ static bool run_once(campaign *run, const bench_case *of, const settings *how, t
         return true;
     count->runs++;
     count->failures += result.status != STATUS_OK;
-    bool kept = count->kept_statuses >> result.status & 1;
-    count->kept_statuses |= 1U << result.status;
-    return kept || campaign_keep(run, &run->targets.items[0], &result, why);
+    return campaign_keep_first(run, &run->targets.items[0], &result, &count->kept_statuses, why);
 }
 
 static bool repeat(campaign *run, const bench_case *of, const settings *how, tally *count, failure *why) {

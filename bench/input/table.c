@@ -45,13 +45,13 @@ static bool convert(FILE *from, const char *columns, int descriptor, csv_summary
     return read && (stored || FAIL(why, "no memory for it: %s", strerror(errno)));
 }
 
-bool inputs_read(inputs *all, const char *file, const char *columns, failure *why) {
+bool inputs_read(inputs *all, const char *file, const input_options *how, failure *why) {
     FILE *from = text_equal(file, "-") ? stdin : fopen(file, "re");
     if (!from)
         return FAIL(why, "cannot read %s: %s", file, strerror(errno));
     csv_summary summary = {0};
     int descriptor = memfd_create("gpusweep-input", MFD_CLOEXEC);
-    bool read = convert(from, columns, descriptor, &summary, why) && inputs_map(all, descriptor, why);
+    bool read = convert(from, how->columns, descriptor, &summary, why) && inputs_map(all, descriptor, why);
     if (from != stdin)
         (void)fclose(from);
     if (!read) {

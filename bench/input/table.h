@@ -19,9 +19,13 @@ typedef struct {
     uint64_t hash;               /* of the shapes and values */
 } inputs;
 
-/* Reads a file into memory that workers can map, and says on standard error what it read. `columns` is a comma list of
- * names or numbers from 1, or NULL for every numeric column. */
-bool inputs_read(inputs *all, const char *file, const char *columns, failure *why);
+/* As the user gave them; NULL where not given. `columns` is a comma list of names or numbers from 1. */
+typedef struct {
+    const char *columns, *delimiter, *decimal, *header, *skip, *missing;
+} input_options;
+
+/* Reads a file into memory that workers can map, and says on standard error what it read. */
+bool inputs_read(inputs *all, const char *file, const input_options *how, failure *why);
 /* In a worker: maps what `inputs_read` made. */
 bool inputs_map(inputs *all, int descriptor, failure *why);
 void inputs_free(inputs *all);

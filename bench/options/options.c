@@ -17,7 +17,12 @@ typedef struct {
     const char *help;
 } option;
 
-enum { CASES = FOR_RUN | FOR_LIMITS | FOR_SOAK, DEVICE = CASES | FOR_REPLAY | FOR_CLAIM };
+enum {
+    SWEEP = FOR_RUN | FOR_SUBMIT,
+    CASES = SWEEP | FOR_LIMITS | FOR_SOAK,
+    DEVICE = CASES | FOR_REPLAY | FOR_CLAIM,
+    READING = CASES | FOR_REPLAY,
+};
 #define AT(member) offsetof(options, member)
 
 static const option table_of_options[] = {
@@ -25,18 +30,43 @@ static const option table_of_options[] = {
      "cuda, opencl, cpu or a module's path (default: all that work)"},
     {"variant", "LIST", TEXT, AT(variant), CASES, "naive, library, gemm, tuned (default: all)"},
     {"precision", "LIST", TEXT, AT(precision), CASES, "f32, f64 (default: both)"},
-    {"device", "WHICH", TEXT, AT(device), DEVICE, "an index, a UUID, part of a name, or all (default: the first GPU)"},
+    {"device", "WHICH", TEXT, AT(device), DEVICE & ~FOR_SUBMIT,
+     "an index, a UUID, part of a name, or all (default: the first GPU)"},
     {"axis", "NAME=VALUES", WORDS, AT(axes), CASES,
      "sizes: 1e6, 2^24, 700x700x690, 10,20, 1000:5000:1000, 2^10:2^30:x4"},
-    {"suite", "NAME", TEXT, AT(suite), FOR_RUN, "quick, default, full or a file"},
-    {"budget", "SECONDS", SECONDS, AT(budget_s), FOR_RUN | FOR_CLAIM,
+    {"suite", "NAME", TEXT, AT(suite), SWEEP, "quick, default, full or a file"},
+    {"budget", "SECONDS", SECONDS, AT(budget_s), SWEEP | FOR_CLAIM,
      "the time to aim for, in place of the built-in one"},
     {"data", "PATTERN", TEXT, AT(data), CASES, "uniform (default), ones, zeros, index, huge, tiny"},
     {"seed", "N", SEED, AT(seed), CASES | FOR_CLAIM, "seed of the data (default: 1)"},
-    {"input", "FILE", WORDS, AT(inputs), CASES | FOR_REPLAY, "your own data as CSV; twice for two arrays"},
-    {"column", "LIST", TEXT, AT(column), CASES, "its columns, by name or from 1 (default: every numeric one)"},
-    {"out", "DIR", TEXT, AT(out), DEVICE | FOR_REPORT, "where the results go"},
-    {"resume", NULL, FLAG, AT(resume), FOR_RUN, "continue the interrupted run in --out, or the latest one"},
+    {"input", "FILE", WORDS, AT(inputs), READING,
+     "your own data: delimited text, .npy or Matrix Market; twice for two arrays"},
+    {"column", "LIST", TEXT, AT(reading.columns), CASES, "its columns, by name or from 1 (default: every numeric one)"},
+    {"delimiter", "WHICH", TEXT, AT(reading.delimiter), READING, "comma, semicolon, tab or space (default: detected)"},
+    {"decimal", "WHICH", TEXT, AT(reading.decimal), READING, "point or comma (default: detected)"},
+    {"header", "WHICH", TEXT, AT(reading.header), READING,
+     "yes or no: the table's first line names its columns (default: detected)"},
+    {"skip", "LINES", TEXT, AT(reading.skip), READING, "lines above the table (default: detected)"},
+    {"missing", "WHAT", TEXT, AT(reading.missing), READING, "error (default), or drop the rows with a missing cell"},
+    {"out", "DIR", TEXT, AT(out), DEVICE | FOR_REPORT | FOR_FLEET, "where the results go"},
+    {"concurrent", NULL, FLAG, AT(concurrent), FOR_RUN, "with --device all: run every card at once, not in turn"},
+    {"task", NULL, FLAG, AT(task), FOR_RUN,
+     "be one task of srun or mpirun: use its GPU, and a folder of its own in --out"},
+    {"part", "I/N", TEXT, AT(part), FOR_RUN, "run only the Ith of N shares of the cases"},
+    {"partition", "NAME", TEXT, AT(partition), FOR_SUBMIT, "the Slurm partition"},
+    {"nodelist", "NODES", TEXT, AT(nodelist), FOR_SUBMIT, "the nodes, as Slurm writes them: gpu[01-16]"},
+    {"nodes", "N", COUNT, AT(nodes), FOR_SUBMIT, "how many nodes (default: all of the list or the partition)"},
+    {"gpus-per-node", "N", COUNT, AT(gpus_per_node), FOR_SUBMIT,
+     "tasks on each node (default: its GPUs, as Slurm knows them)"},
+    {"array", "N", COUNT, AT(array), FOR_SUBMIT, "split the cases over a job array of N jobs"},
+    {"time", "LIMIT", TEXT, AT(time), FOR_SUBMIT, "each job's time limit, as Slurm writes it"},
+    {"sbatch", "OPTION", WORDS, AT(sbatch), FOR_SUBMIT, "pass an option on, as in --sbatch=--account=lab"},
+    {"dry-run", NULL, FLAG, AT(dry_run), FOR_SUBMIT, "print the job script, and submit nothing"},
+    {"format", "LIST", TEXT, AT(format), FOR_REPORT, "further exports: latex, png, pdf, benchmark or all"},
+    {"threshold", "PERCENT", TEXT, AT(threshold), FOR_COMPARE | FOR_FLEET, "the slowdown that counts (default: 5)"},
+    {"into", "DIR", TEXT, AT(into), FOR_PUBLISH, "the folder of published runs (default: results)"},
+    {"replace", NULL, FLAG, AT(replace), FOR_PUBLISH, "replace the run of the same device, driver and suite"},
+    {"resume", NULL, FLAG, AT(resume), SWEEP, "continue the interrupted run in --out, or the latest one"},
     {"timeout", "SECONDS", SECONDS, AT(timeout_s), DEVICE, "limit for one case"},
     {"watchdog", "SECONDS", SECONDS, AT(watchdog_s), CASES | FOR_REPLAY,
      "fail any longer launch, as a display driver would"},
@@ -54,7 +84,7 @@ static const option table_of_options[] = {
     {"threads", "N", COUNT, AT(threads), FOR_SOAK, "call from this many host threads, each on its own stream"},
     {"repeat", "N", COUNT, AT(repeat), FOR_REPLAY, "run it N times, and give the failure rate"},
     {"sanitize", NULL, FLAG, AT(sanitize), FOR_REPLAY, "run it under compute-sanitizer: memcheck, then racecheck"},
-    {"json", NULL, FLAG, AT(json), FOR_DEVICES, "print JSON"},
+    {"json", NULL, FLAG, AT(json), FOR_DEVICES | FOR_COMPARE | FOR_FLEET, "print JSON"},
     {"help", NULL, FLAG, AT(help), ~0U, "show this help"},
 };
 
@@ -138,7 +168,7 @@ bool options_parse(char **arguments, command_bit command, options *given, failur
     }
     if (given->inputs.count > MAX_INPUTS)
         return FAIL(why, "--input may be given at most twice");
-    if (given->column && !given->inputs.count)
+    if (given->reading.columns && !given->inputs.count)
         return FAIL(why, "--column needs --input");
     if (given->inputs.count && (given->data || given->suite))
         return FAIL(why, "--input gives the data and its size, so it cannot go with --%s",

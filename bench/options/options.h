@@ -16,6 +16,10 @@ typedef enum {
     FOR_REPLAY = 1 << 5,
     FOR_CLAIM = 1 << 6,
     FOR_REPORT = 1 << 7,
+    FOR_COMPARE = 1 << 8,
+    FOR_PUBLISH = 1 << 9,
+    FOR_SUBMIT = 1 << 10,
+    FOR_FLEET = 1 << 11,
 } command_bit;
 
 typedef struct {
@@ -26,8 +30,12 @@ typedef struct {
 typedef struct {
     const char *command;
     char **arguments; /* as given, from the command on; NULL-terminated */
-    word_list operands, axes, inputs;
-    const char *backend, *variant, *precision, *device, *suite, *data, *column, *out;
+    word_list operands, axes, inputs, sbatch;
+    input_options reading;
+    const char *backend, *variant, *precision, *device, *suite, *data, *out;
+    const char *format, *threshold, *into, *part, *partition, *nodelist, *time;
+    uint64_t nodes, gpus_per_node, array;
+    bool concurrent, task, dry_run, replace;
     uint64_t seed, memory_limit, calls, threads, repeat;
     double timeout_s, watchdog_s, duration_s, budget_s;
     double slice_s; /* negative: not given */

@@ -185,8 +185,6 @@ static void rank_cases(plan *made) {
     }
 }
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* Variants of one data set end up together, so that they share its references. */
 static int by_rank(const void *left, const void *right) {
     const planned_case *first = left, *second = right;

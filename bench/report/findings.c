@@ -1,10 +1,10 @@
 #include "report/findings.h"
 
+#include "base/list.h"
+
 #include <stdlib.h>
 
 #include "results/store.h"
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int by_workload(const bench_case *a, const bench_case *b) {
     for (size_t i = 0; a->workload != b->workload && workloads[i]; i++)

@@ -12,9 +12,12 @@ bool campaign_begin(campaign *run, const options *given, failure *why) {
     *run = (campaign){.given = given, .started = clock_now()};
     /* --column is about the first input, unless the second is its like: multiply's other array. */
     bool alike = given->operands.count == 1 && text_equal(given->operands.items[0], multiply_workload.name);
-    for (size_t i = 0; i < given->inputs.count; i++)
-        if (!inputs_read(&run->inputs, given->inputs.items[i], i == 0 || alike ? given->column : NULL, why))
+    input_options how = given->reading;
+    for (size_t i = 0; i < given->inputs.count; i++) {
+        how.columns = i == 0 || alike ? how.columns : NULL;
+        if (!inputs_read(&run->inputs, given->inputs.items[i], &how, why))
             return false;
+    }
     return true;
 }
 
@@ -78,6 +81,12 @@ bool campaign_keep(campaign *run, const target *on, record *result, failure *why
     return (!status_is_failure(result->status) ||
             replay_file_write(run->store.folder.text, run->given, on, result, why)) &&
            store_append(&run->store, result, why);
+}
+
+bool campaign_keep_first(campaign *run, const target *on, record *result, unsigned *kept, failure *why) {
+    bool first = !(*kept >> result->status & 1);
+    *kept |= 1U << result->status;
+    return !first || campaign_keep(run, on, result, why);
 }
 
 const record *campaign_find(const campaign *run, const target *on, const bench_case *of) {

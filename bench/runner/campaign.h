@@ -26,6 +26,8 @@ bool campaign_open(campaign *run, uint64_t plan_hash, failure *why);
 bool campaign_save_about(campaign *run, failure *why);
 /* Completes a record with its share of the ceiling and, if it failed, a replay file; then puts it on disk. */
 bool campaign_keep(campaign *run, const target *on, record *result, failure *why);
+/* Keeps a record only if it is the first of its status in a series of repeats. `kept` has a bit for each status. */
+bool campaign_keep_first(campaign *run, const target *on, record *result, unsigned *kept, failure *why);
 /* The record of this case on this target, or NULL. */
 const record *campaign_find(const campaign *run, const target *on, const bench_case *of);
 /* Seconds spent, those before an interruption included. */

@@ -4,6 +4,26 @@
 
 #include "base/random.h"
 
+/* The choices for reading an input, under their keys in the file. */
+static const struct {
+    const char *key;
+    size_t offset;
+} reading_keys[] = {
+    {"column", offsetof(input_options, columns)},  {"delimiter", offsetof(input_options, delimiter)},
+    {"decimal", offsetof(input_options, decimal)}, {"header", offsetof(input_options, header)},
+    {"skip", offsetof(input_options, skip)},       {"missing", offsetof(input_options, missing)},
+};
+
+static const char **reading_choice(input_options *how, size_t which) {
+    return (const char **)((char *)how + reading_keys[which].offset);
+}
+
+void replay_file_fill_reading(const replay_file *saved, input_options *how) {
+    for (size_t i = 0; i < COUNT_OF(reading_keys); i++)
+        if (!*reading_choice(how, i) && json_text_at(saved->root, reading_keys[i].key)[0])
+            *reading_choice(how, i) = json_text_at(saved->root, reading_keys[i].key);
+}
+
 bool replay_file_write(const char *folder, const options *given, const target *on, record *result, failure *why) {
     label what = case_label(&result->of), name;
     APPEND(what.text, " %s %u %s", result->backend, result->device_index, status_names[result->status]);
@@ -21,10 +41,15 @@ bool replay_file_write(const char *folder, const options *given, const target *o
                               json_of_text(realpath(given->inputs.items[i], absolute.text) ? absolute.text : "-"));
     }
     path modules = path_of_modules(), replays = path_join(folder, "replay");
-    json_t *root = json_pack("{si so so ss sb so so}", "format", RESULT_FORMAT, "record", record_to_json(result),
-                             "settings", fields_to_json(settings_fields, &on->settings), "uuid", on->found->device.uuid,
-                             "external", strncmp(on->found->module.text, modules.text, strlen(modules.text)) != 0,
-                             "inputs", files, "column", json_of_text(given->column ? given->column : ""));
+    json_t *root =
+        json_pack("{si so so ss sb so}", "format", RESULT_FORMAT, "record", record_to_json(result), "settings",
+                  fields_to_json(settings_fields, &on->settings), "uuid", on->found->device.uuid, "external",
+                  strncmp(on->found->module.text, modules.text, strlen(modules.text)) != 0, "inputs", files);
+    input_options reading = given->reading;
+    for (size_t i = 0; i < COUNT_OF(reading_keys); i++) {
+        const char *choice = *reading_choice(&reading, i);
+        json_object_set_new(root, reading_keys[i].key, json_of_text(choice ? choice : ""));
+    }
     bool written = folder_make(replays.text, why) && json_write_file(root, replays.text, name.text, why);
     json_decref(root);
     return written;
@@ -37,7 +62,6 @@ bool replay_file_read(const char *file, replay_file *saved, failure *why) {
     if (!json_object_get(saved->root, "record"))
         return FAIL(why, "%s is no replay file; those are in a results folder, under replay/", file);
     saved->uuid = json_text_at(saved->root, "uuid");
-    saved->column = json_text_at(saved->root, "column")[0] ? json_text_at(saved->root, "column") : NULL;
     saved->external = json_is_true(json_object_get(saved->root, "external"));
     const json_t *files = json_object_get(saved->root, "inputs");
     for (size_t i = 0; i < MAX_INPUTS && json_is_string(json_array_get(files, i)); i++)

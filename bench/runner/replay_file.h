@@ -7,7 +7,7 @@ typedef struct {
     record failed;
     settings settings;
     json_t *root; /* owns the text below */
-    const char *uuid, *column;
+    const char *uuid;
     word_list inputs;
     bool external; /* the backend was loaded from a path, which is not stored: a file from elsewhere must not load code
                     */
@@ -17,3 +17,5 @@ typedef struct {
 bool replay_file_write(const char *folder, const options *given, const target *on, record *result, failure *why);
 /* Release `root` also on failure. */
 bool replay_file_read(const char *file, replay_file *saved, failure *why);
+/* Sets the choices that `how` leaves open to those of the saved run. They last as long as `saved`. */
+void replay_file_fill_reading(const replay_file *saved, input_options *how);

@@ -7,14 +7,6 @@
 #include "base/process.h"
 #include "runner/status_line.h"
 
-/* One record for each kind of failure; the count is in soak.json. */
-static bool keep_first_of_kind(soak_series *series, record *result, failure *why) {
-    if (series->kept_statuses >> result->status & 1)
-        return true;
-    series->kept_statuses |= 1U << result->status;
-    return campaign_keep(series->run, series->on, result, why);
-}
-
 static void add_point(soak_series *series, soak_point point) {
     if (series->points_offered++ % series->point_stride)
         return;
@@ -82,7 +74,7 @@ static bool listen_to_worker(soak_series *series, record *ended, failure *why) {
             show_progress(series, &point);
         } else if (json_object_get(message, "failure")) {
             target_accept(on, &on->settings, message, "failure", &result);
-            went_well = keep_first_of_kind(series, &result, why);
+            went_well = campaign_keep_first(series->run, series->on, &result, &series->kept_statuses, why);
         } else {
             listening = false;
         }
@@ -109,7 +101,7 @@ static bool run_one_worker(soak_series *series, failure *why) {
     if (!target_ready(on, &ended)) {
         series->calls++;
         series->failures++;
-        return interrupted() || keep_first_of_kind(series, &ended, why);
+        return interrupted() || campaign_keep_first(series->run, series->on, &ended, &series->kept_statuses, why);
     }
     series->workers++;
     series->free_at_open = on->bytes_free_at_open;
@@ -120,7 +112,8 @@ static bool run_one_worker(soak_series *series, failure *why) {
         target_recover(on, &ended);
     if (on->lost)
         diagnose(&ended, CAUSE_DEVICE_LOST);
-    return ended.status == STATUS_OK || keep_first_of_kind(series, &ended, why);
+    return ended.status == STATUS_OK ||
+           campaign_keep_first(series->run, series->on, &ended, &series->kept_statuses, why);
 }
 
 bool soak_series_run(soak_series *series, json_t *all_series, failure *why) {
@@ -130,7 +123,7 @@ bool soak_series_run(soak_series *series, json_t *all_series, failure *why) {
     how.sample_s = 0.1;
     if (!target_measure(series->on, &series->sizes[0], &how, &first))
         return true;
-    if (!keep_first_of_kind(series, &first, why))
+    if (!campaign_keep_first(series->run, series->on, &first, &series->kept_statuses, why))
         return false;
     link_stop(&series->on->link);
     if (!status_is_timed(first.status) && !status_is_fault(first.status))

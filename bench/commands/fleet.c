@@ -1,0 +1,6 @@
+#include "commands/commands.h"
+
+int command_fleet(const options *given) {
+    notice("gpusweep: %s is not built yet", given->command);
+    return EXIT_USAGE;
+}
