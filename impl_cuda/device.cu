@@ -1,5 +1,6 @@
 // Devices, queues, memory and the clock.
 #include <cstdlib>
+#include <initializer_list>
 
 #include "queue.cuh"
 
@@ -93,12 +94,12 @@ bool describe(uint32_t index, gs_device *device, gs_error *error) {
 void close_queue(gs_queue *queue) {
     if (queue->blas)
         cublasDestroy(queue->blas);
-    if (queue->started)
-        cudaEventDestroy(queue->started);
-    if (queue->stopped)
-        cudaEventDestroy(queue->stopped);
-    if (queue->stream)
-        cudaStreamDestroy(queue->stream);
+    for (cudaEvent_t event : {queue->started, queue->stopped, queue->copied})
+        if (event)
+            cudaEventDestroy(event);
+    for (cudaStream_t stream : {queue->stream, queue->copies})
+        if (stream)
+            cudaStreamDestroy(stream);
     cudaFree(queue->counter);
     free(queue);
 }
@@ -199,6 +200,22 @@ bool prepare_blas(gs_queue *queue, const gs_problem *, gs_plan *plan, gs_error *
         (!BLAS_CALL(cublasCreate, &queue->blas) || !BLAS_CALL(cublasSetStream, queue->blas, queue->stream)))
         return false;
     return gs_take_path(plan, "cuBLAS");
+}
+
+bool gpusweep_upload_ahead(gs_queue *queue, const gs_buffer *buffer, const void *host, const gs_strips *strips,
+                           gs_error *error) {
+    int longest_pitch = 0;
+    if (!CUDA_CALL(cudaDeviceGetAttribute, &longest_pitch, cudaDevAttrMaxPitch, queue->device))
+        return false;
+    if (strips->pitch > static_cast<uint64_t>(longest_pitch))
+        return gs_fail(error, GS_CAUSE_UNSUPPORTED, "cudaMemcpy2DAsync", 0, "the strips are too far apart");
+    return (queue->copies || CUDA_CALL(cudaStreamCreateWithFlags, &queue->copies, cudaStreamNonBlocking)) &&
+           (queue->copied || CUDA_CALL(cudaEventCreateWithFlags, &queue->copied, cudaEventDisableTiming)) &&
+           CUDA_CALL(cudaMemcpy2DAsync, static_cast<char *>(buffer->data) + strips->offset, strips->pitch,
+                     static_cast<const char *>(host) + strips->offset, strips->pitch, strips->bytes, strips->count,
+                     cudaMemcpyHostToDevice, queue->copies) &&
+           CUDA_CALL(cudaEventRecord, queue->copied, queue->copies) &&
+           CUDA_CALL(cudaStreamWaitEvent, queue->stream, queue->copied);
 }
 
 const gs_backend *gpusweep_backend(void) {

@@ -8,9 +8,9 @@
 
 struct gs_queue {
     int device;
-    cudaStream_t stream;
+    cudaStream_t stream, copies; // the second is for uploads that overlap the work
     cublasHandle_t blas;
-    cudaEvent_t started, stopped;
+    cudaEvent_t started, stopped, copied;
     unsigned *counter; // in device memory; zero between launches
     unsigned processors;
 };

@@ -36,6 +36,8 @@ static void close_queue(gs_queue *queue) {
     forget_start(queue);
     for (size_t i = 0; i < MOST_KERNELS && queue->kernels[i].kernel; i++)
         clReleaseKernel(queue->kernels[i].kernel);
+    if (queue->copies)
+        clReleaseCommandQueue(queue->copies);
     clReleaseCommandQueue(queue->commands);
     free(queue);
 }
@@ -77,6 +79,28 @@ static bool upload(gs_queue *queue, const gs_buffer *buffer, uint64_t offset, co
     return CL_CALL(clEnqueueWriteBuffer, queue->commands, buffer->whole, CL_FALSE, offset, bytes, host, 0, NULL,
                    NULL) &&
            wait_queue(queue, error);
+}
+
+/* OpenCL leaves it undefined to write one part of a buffer while another queue reads another; NVIDIA's driver allows
+ * it. */
+bool gpusweep_upload_ahead(gs_queue *queue, const gs_buffer *buffer, const void *host, const gs_strips *strips,
+                           gs_error *error) {
+    const opencl_device *device = queue->device;
+    if (!device->nvidia_architecture || strips->pitch > INT32_MAX)
+        return gs_fail(error, GS_CAUSE_UNSUPPORTED, "clEnqueueWriteBufferRect", 0, "it cannot overlap this upload");
+    cl_int code = CL_SUCCESS;
+    if (!queue->copies)
+        queue->copies = clCreateCommandQueue(device->context, device->id, 0, &code);
+    const size_t origin[] = {strips->offset, 0, 0}, region[] = {strips->bytes, strips->count, 1};
+    cl_event copied = NULL;
+    bool queued = opencl_check(code, "clCreateCommandQueue", error) && CL_CALL(clFlush, queue->commands) &&
+                  CL_CALL(clEnqueueWriteBufferRect, queue->copies, buffer->data, CL_FALSE, origin, origin, region,
+                          strips->pitch, 0, strips->pitch, 0, host, 0, NULL, &copied) &&
+                  CL_CALL(clFlush, queue->copies) &&
+                  CL_CALL(clEnqueueBarrierWithWaitList, queue->commands, 1, &copied, NULL);
+    if (copied)
+        clReleaseEvent(copied);
+    return queued;
 }
 
 static bool download(gs_queue *queue, const gs_buffer *buffer, uint64_t offset, void *host, uint64_t bytes,

@@ -19,7 +19,7 @@ typedef struct {
 
 struct gs_queue {
     const opencl_device *device;
-    cl_command_queue commands;
+    cl_command_queue commands, copies; /* the second is for uploads that overlap the work */
     cl_event started;
     double spins_per_s; /* of the kernel that holds the device */
     /* Setting arguments is not thread-safe, so each queue has its own kernel objects. */

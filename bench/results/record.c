@@ -40,6 +40,7 @@ static const field timing_fields[] = {
     FIELD(timing, busy_s, FIELD_REAL),
     FIELD_OF_CHOICES(timing, clock, clock_names),
     FIELD(timing, pinned, FIELD_BOOL),
+    FIELD(timing, overlapped, FIELD_BOOL),
     FIELD(timing, pieces, FIELD_U32),
     FIELD(timing, dropped, FIELD_U32),
     FIELDS_END,

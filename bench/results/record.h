@@ -44,6 +44,7 @@ typedef struct {
     double busy_s;     /* all of the case's launches, checks included */
     clock_kind clock;
     bool pinned;
+    bool overlapped; /* end to end, the upload ran beside the work */
     uint32_t pieces, dropped;
     uint32_t sample_count;
     double samples_s[MAX_SAMPLES];

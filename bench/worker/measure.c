@@ -9,7 +9,8 @@
 enum { END_TO_END_RUNS = 3, SETTLING_SAMPLES = 10 };
 
 static const double quiet_spread = 0.005;
-static const double slow_clock = 0.75; /* of the default; samples below it are dropped */
+static const double least_overlapped_s = 1e-3; /* of upload */
+static const double slow_clock = 0.75;         /* of the default; samples below it are dropped */
 
 static bool failed(const trial *one, record *result) {
     trial_report_error(one, result);
@@ -113,6 +114,39 @@ static bool time_end_to_end(trial *one, finding *first, double *run_s, record *r
     return measure_judge(one, first, NULL, result);
 }
 
+/* The same rule for every built-in variant: the upload is long, and the work is short enough to hide behind it. */
+static bool should_overlap(const trial *one, const timing *time) {
+    return one->station->upload_ahead && one->shape.strips && time->pinned && one->data.pieces == 1 &&
+           one->settings.watchdog_s == 0 && one->settings.sample_s > 0 && time->upload_s > least_overlapped_s &&
+           time->median_s < 2 * time->upload_s && text_find(one->of.workload->variants, one->of.variant) >= 0;
+}
+
+/* Pieces round differently, so this run is checked by itself, and its time counts only if it passes. */
+static bool time_overlapped(trial *one, record *result) {
+    double total_s[END_TO_END_RUNS];
+    finding found;
+    if (!trial_poison(one) || !trial_displace_input(one))
+        return failed(one, result);
+    for (size_t count = 0; count < END_TO_END_RUNS; count++) {
+        bool done = trial_evict(one);
+        double started = clock_now();
+        done = done && trial_run_overlapped(one) && trial_download(one);
+        total_s[count] = clock_now() - started;
+        if (!done || (count == 0 && !trial_check(one, &found)))
+            return !one->failed || failed(one, result);
+    }
+    if (flaw_is_fault(found.flaw)) {
+        report_finding(one, &found, CAUSE_WRONG_ANSWER, result);
+        APPEND(result->error.message, " (with the upload beside the work)");
+        return false;
+    }
+    double median_s = median_of(total_s, END_TO_END_RUNS);
+    result->time.overlapped = !found.bad && median_s < result->time.end_to_end_s;
+    if (result->time.overlapped)
+        result->time.end_to_end_s = median_s;
+    return true;
+}
+
 /* The noise is low, or more samples no longer change it. */
 static bool settled(const double *samples, size_t count) {
     double spread = relative_spread(samples, count);
@@ -180,7 +214,8 @@ static bool time_and_check(trial *one, double deadline, record *result) {
     if (!trial_download(one) || !trial_check(one, &last))
         return failed(one, result);
     measure_summarise(one, result);
-    return measure_judge(one, &last, &first, result);
+    return measure_judge(one, &last, &first, result) &&
+           (clock_now() > deadline || !should_overlap(one, &result->time) || time_overlapped(one, result));
 }
 
 bool measure_case(station *place, staging *host, const bench_case *of, const settings *how, record *result) {

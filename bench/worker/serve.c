@@ -150,7 +150,7 @@ static bool start(worker *self, const char *module, inputs *given, unsigned inpu
             return false;
     self->place.inputs = given;
     self->host.pinner = &self->place;
-    return module_load(module, &self->place.backend, why);
+    return module_load(module, &self->place, why);
 }
 
 int worker_serve(const char *module, unsigned input_count) {

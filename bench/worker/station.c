@@ -9,7 +9,7 @@
 #include "worker/staging.h"
 #include "workloads/data.h"
 
-bool module_load(const char *file, const gs_backend **backend, failure *why) {
+bool module_load(const char *file, station *place, failure *why) {
     void *module = dlopen(file, RTLD_NOW | RTLD_LOCAL);
     if (!module)
         return FAIL(why, "its module cannot be loaded: %s", dlerror());
@@ -24,7 +24,8 @@ bool module_load(const char *file, const gs_backend **backend, failure *why) {
         !found->allocate || !found->release || !found->upload || !found->download || !found->evict ||
         !found->start_clock || !found->stop_clock || !found->wait || !found->pin != !found->unpin)
         return FAIL(why, "its gs_backend lacks a member that is not optional");
-    *backend = found;
+    place->backend = found;
+    place->upload_ahead = (__typeof__(place->upload_ahead))dlsym(module, "gpusweep_upload_ahead");
     return true;
 }
 

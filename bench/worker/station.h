@@ -6,6 +6,7 @@
 
 typedef struct {
     const gs_backend *backend;
+    __typeof__(gpusweep_upload_ahead) *upload_ahead; /* or NULL */
     uint32_t index;
     gs_device device;
     gs_queue *queue;
@@ -16,7 +17,8 @@ typedef struct {
     uint64_t eviction_bytes;
 } station;
 
-bool module_load(const char *file, const gs_backend **backend, failure *why);
+/* Sets `backend` and `upload_ahead`. */
+bool module_load(const char *file, station *place, failure *why);
 /* The backend's description, with the host's name and memory where it leaves them out. */
 bool module_describe(const gs_backend *backend, uint32_t index, gs_device *device, gs_error *error);
 

@@ -174,6 +174,15 @@ bool trial_upload(trial *one) {
     return true;
 }
 
+bool trial_displace_input(trial *one) {
+    const station *place = one->station;
+    const char *shifted = (const char *)one->data.array[0] + gs_element_bytes(one->of.precision);
+    enter(one, "upload");
+    return place->backend->upload(place->queue, &one->buffers[0], GS_GUARD_BYTES, shifted, one->arrays[0].bytes,
+                                  &one->error) ||
+           trial_fail(one);
+}
+
 bool trial_load(trial *one, int pass) {
     const workload *kind = one->of.workload;
     station_enter(one->station, "reference", 120 + one->station->progress->bytes_asked / 1e6);

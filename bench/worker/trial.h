@@ -45,6 +45,8 @@ bool trial_detach(trial *one);
 /* Fills the host's arrays for a pass, takes the reference, uploads, and sizes the slices for this data. */
 bool trial_load(trial *one, int pass);
 bool trial_upload(trial *one);
+/* Puts other values in the first input's place on the device, so that an upload which comes too late shows. */
+bool trial_displace_input(trial *one);
 bool trial_poison(trial *one);
 bool trial_download(trial *one);
 /* Judges the downloaded outputs, and every guard zone. */
@@ -56,6 +58,9 @@ bool trial_size_pieces(trial *one);
 bool trial_evict(trial *one);
 /* A `sample` starts from cold caches, queued behind a hold so that launch latency stays out. */
 bool trial_run(trial *one, bool sample, double *seconds);
+/* Uploads and runs in pieces, each as soon as its rows have arrived. Fails with nothing noted where the backend
+ * declines. */
+bool trial_run_overlapped(trial *one);
 /* Poison, run, download, check. */
 bool trial_run_checked(trial *one, bool sample, double *seconds, finding *result);
 

@@ -5,6 +5,8 @@
 #include "base/clock.h"
 #include "worker/trial.h"
 
+enum { OVERLAPPED_PIECES = 8 };
+
 static const double least_patience_s = 20;
 static const double library_loading_s = 240; /* cuBLAS may compile itself for a card that is newer than it */
 static const double slowest_rate = 5e7;      /* units of work a second */
@@ -113,6 +115,22 @@ static bool timed_run(trial *one, uint64_t length, uint64_t piece_length, bool s
 bool trial_run(trial *one, bool sample, double *seconds) {
     one->data.pieces = gs_divide_up(one->shape.length, one->piece_length);
     return timed_run(one, one->shape.length, one->piece_length, sample, seconds);
+}
+
+bool trial_run_overlapped(trial *one) {
+    const station *place = one->station;
+    uint64_t length = one->shape.length, element = gs_element_bytes(one->of.precision), granule = one->shape.granule;
+    uint64_t piece_length = gs_divide_up(gs_divide_up(length, OVERLAPPED_PIECES), granule) * granule;
+    enter_launch(one);
+    for (uint64_t begin = 0, index = 0; begin < length; begin += piece_length, index++) {
+        uint64_t end = gs_min(length, begin + piece_length);
+        gs_strips rows = {begin * element, (end - begin) * element, length * element, one->shape.strips};
+        if (!place->upload_ahead(place->queue, &one->buffers[0], one->data.array[0], &rows, &one->error))
+            return (index || one->error.cause != GS_CAUSE_UNSUPPORTED) && trial_fail(one);
+        if (!queue_piece(one, begin, end, index))
+            return trial_fail(one);
+    }
+    return place->backend->wait(place->queue, &one->error) || trial_fail(one);
 }
 
 bool trial_run_checked(trial *one, bool sample, double *seconds, finding *result) {

@@ -44,7 +44,8 @@ static case_shape shape(const bench_case *one) {
                         .length = k,
                         .granule = 32,
                         .least_piece_s = (double)n * (double)n * (double)gs_min(k, 32) / 1e10,
-                        .exact_passes = 2};
+                        .exact_passes = 2,
+                        .strips = n};
 }
 
 static double column_sign(const dataset *data, uint64_t column) {

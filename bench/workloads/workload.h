@@ -52,6 +52,7 @@ typedef struct {
     uint64_t granule;     /* pieces begin at multiples of this */
     double least_piece_s; /* a cautious estimate of the smallest piece on a slow GPU */
     unsigned exact_passes;
+    uint64_t strips; /* where the only input is array 0, and is this many strips along that axis; otherwise 0 */
 } case_shape;
 
 enum { TIMED_DATA = -1, MAX_PIECES = 1 << 14 };

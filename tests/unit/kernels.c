@@ -165,7 +165,7 @@ static bool open_device(const char *module, bool gpu) {
     failure why;
     gs_error error = {.message = "it has no such device"};
     uint32_t count = 0;
-    if (!module_load(module, &place.backend, &why) || !place.backend) {
+    if (!module_load(module, &place, &why) || !place.backend) {
         print_message("skipped: %s\n", why.text);
         return false;
     }

@@ -202,6 +202,17 @@ typedef struct {
 
 __attribute__((visibility("default"))) const gs_backend *gpusweep_backend(void);
 
+/* Part of an array: `count` strips of `bytes` each, `pitch` bytes apart, the first `offset` bytes into its data. */
+typedef struct {
+    uint64_t offset, bytes, pitch, count;
+} gs_strips;
+
+/* An optional second export, with which a run's upload overlaps its work. It copies those strips of the array at `host`
+ * without waiting for earlier launches; later launches wait for the copy. GS_CAUSE_UNSUPPORTED declines. */
+__attribute__((visibility("default"))) bool gpusweep_upload_ahead(gs_queue *queue, const gs_buffer *buffer,
+                                                                  const void *host, const gs_strips *strips,
+                                                                  gs_error *error);
+
 /* For `find`: searches a NULL-terminated list of tables, each of which ends with a zeroed entry. */
 static inline const gs_kernel *gs_find_in(const gs_kernel *const *tables, const gs_problem *problem) {
     for (; *tables; tables++)
