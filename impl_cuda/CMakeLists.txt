@@ -55,8 +55,9 @@ set(CMAKE_CUDA_FLAGS_${build_type} -O3) # a release build, whatever the harness'
 list(JOIN GPUSWEEP_WARNINGS "," host_warnings)
 set(CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS} -Xcompiler=${host_warnings} -Wno-deprecated-gpu-targets")
 
-gpusweep_backend(cuda device.cu errors.cu gram.cu gram_tuned.cu gram_tensor.cu altsum.cu multiply.cu norm.cu
-                 particles.cu copy.cu)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cu)
+list(REMOVE_ITEM sources altsum_naive.cu)
+gpusweep_backend(cuda ${sources})
 target_link_libraries(backend_cuda PRIVATE CUDA::cublas)
 target_compile_options(backend_cuda PRIVATE -lineinfo) # for compute-sanitizer and ncu
 set(nvcc "nvcc ${CMAKE_CUDA_COMPILER_VERSION}")
