@@ -71,6 +71,8 @@ bool describe(uint32_t index, gs_device *device, gs_error *error) {
         return false;
     snprintf(device->name, sizeof device->name, "%.127s", about.name);
     gs_format_uuid(reinterpret_cast<const unsigned char *>(about.uuid.bytes), device);
+    snprintf(device->bus, sizeof device->bus, "%04x:%02x:%02x.0", about.pciDomainID & 0xFFFFFF, about.pciBusID & 0xFF,
+             about.pciDeviceID & 0xFF);
     snprintf(device->driver, sizeof device->driver, "CUDA %d.%d, compute capability %d.%d", driver / 1000,
              driver % 1000 / 10, about.major, about.minor);
     snprintf(device->libraries, sizeof device->libraries, "cudart %d.%d; cuBLAS %d.%d.%d", CUDART_VERSION / 1000,

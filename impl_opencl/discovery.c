@@ -8,6 +8,7 @@
 enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64, NO_PLATFORM = -1001 };
 /* From cl_ext.h, whose older releases lack some of them. */
 enum { DEVICE_UUID_KHR = 0x106A, MAJOR_NV = 0x4000, MINOR_NV = 0x4001, KERNEL_EXEC_TIMEOUT_NV = 0x4005 };
+enum { PCI_BUS_INFO_KHR = 0x410F };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t listed = PTHREAD_ONCE_INIT;
@@ -70,6 +71,11 @@ static bool describe_extensions(cl_device_id id, gs_device *device, gs_error *er
             return false;
         gs_format_uuid(uuid, device);
     }
+    cl_uint pci[4]; /* domain, bus, device, function */
+    if (has_extension(id, "cl_khr_pci_bus_info") &&
+        clGetDeviceInfo(id, PCI_BUS_INFO_KHR, sizeof pci, pci, NULL) == CL_SUCCESS)
+        (void)snprintf(device->bus, sizeof device->bus, "%04x:%02x:%02x.%x", pci[0], pci[1] & 0xFF, pci[2] & 0xFF,
+                       pci[3] & 7);
     device->watchdog = device->kind == GS_DEVICE_CPU ? GS_WATCHDOG_ABSENT : GS_WATCHDOG_UNKNOWN;
     if (has_extension(id, "cl_nv_device_attribute_query")) {
         cl_bool limited = CL_FALSE;

@@ -179,7 +179,7 @@ label share_label(const record *result) {
     return share;
 }
 
-static const char letters[MARK_COUNT] = {'S', 'C', 'T', 'W', 'M', '!', 0, 'V'};
+static const char letters[MARK_COUNT] = {'S', 'C', 'T', 'W', 'M', '!', 0, 'V', 'N'};
 
 label mark_letters(unsigned marks) {
     label text = {""};

@@ -6,9 +6,8 @@
 const char *const status_names[] = {
     "ok",    "imprecise",    "timeout",     "out-of-memory", "size-limit", "unsupported", "skipped",
     "wrong", "device-fault", "device-lost", "crash",         "hang",       "not-run",     NULL};
-const char *const mark_names[] = {
-    "sliced", "sampled",     "throttled", "emulated-watchdog", "emulated-memory-limit", "above-peak",
-    "probe",  "vendor-only", NULL};
+const char *const mark_names[] = {"sliced",     "sampled", "throttled",   "emulated-watchdog", "emulated-memory-limit",
+                                  "above-peak", "probe",   "vendor-only", "concurrent",        NULL};
 const char *const device_kind_names[] = {"cpu", "integrated-gpu", "discrete-gpu", NULL};
 static const char *const clock_names[] = {"device", "host", NULL};
 

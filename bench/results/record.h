@@ -31,6 +31,7 @@ typedef enum {
     MARK_ABOVE_PEAK,
     MARK_PROBE,
     MARK_VENDOR_ONLY,
+    MARK_CONCURRENT,
     MARK_COUNT,
 } mark;
 

@@ -40,6 +40,7 @@ const field device_fields[] = {
     FIELD(gs_device, largest_allocation, FIELD_U64),
     FIELD(gs_device, clock_hz, FIELD_FIGURE),
     FIELD(gs_device, peak_bytes_per_s, FIELD_FIGURE),
+    FIELD(gs_device, bus, FIELD_TEXT),
     FIELDS_END,
 };
 

@@ -92,6 +92,7 @@ typedef struct {
     uint64_t largest_allocation;
     double clock_hz;         /* the default clock, or 0 */
     double peak_bytes_per_s; /* theoretical memory bandwidth, or 0 */
+    char bus[24];            /* the PCI address as lspci -D writes it, 0000:17:00.0, or empty */
 } gs_device;
 
 /* One in-order stream of work with its library handles. Each is used by one thread at a time. */
