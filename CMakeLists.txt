@@ -22,6 +22,9 @@ if(EXISTS "${GPUSWEEP_LOCAL_PREFIX}")
   set(CMAKE_BUILD_RPATH "${GPUSWEEP_LOCAL_PREFIX}/lib/${CMAKE_LIBRARY_ARCHITECTURE}")
   # An RPATH, unlike a RUNPATH, also serves the libraries that an unpacked library needs.
   string(APPEND CMAKE_MODULE_LINKER_FLAGS " -Wl,--disable-new-dtags")
+else()
+  # The OpenCL module looks for a driver there, and a packaged one must not load what appears later at that path.
+  set(GPUSWEEP_LOCAL_PREFIX /nonexistent)
 endif()
 
 set(GPUSWEEP_WARNINGS -Wall -Wextra -Wconversion)
@@ -55,6 +58,7 @@ function(gpusweep_backend name)
                                                    LIBRARY_OUTPUT_DIRECTORY "${GPUSWEEP_MODULES}")
   target_link_libraries(backend_${name} PRIVATE gpusweep_interface)
   add_dependencies(product backend_${name})
+  set_property(GLOBAL APPEND PROPERTY GPUSWEEP_BACKENDS ${name})
   file(REMOVE "${GPUSWEEP_MODULES}/${name}.missing")
 endfunction()
 
@@ -62,6 +66,7 @@ function(gpusweep_missing_backend name reason)
   message(STATUS "No ${name} backend: ${reason}")
   file(REMOVE "${GPUSWEEP_MODULES}/${name}.so")
   file(WRITE "${GPUSWEEP_MODULES}/${name}.missing" "${reason}\n")
+  set_property(GLOBAL APPEND PROPERTY GPUSWEEP_BACKENDS ${name})
 endfunction()
 
 enable_testing()
@@ -73,3 +78,5 @@ endforeach()
 
 add_subdirectory(bench)
 add_subdirectory(tests)
+include(cmake/install.cmake)
+include(cmake/package.cmake)

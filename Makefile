@@ -1,9 +1,10 @@
 # A thin front for scripts/setup, CMake and ctest.
 BUILD ?= build
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
 with := scripts/with-deps
 
-.PHONY: all bench claim test lint clean configure
+.PHONY: all bench claim install package test lint clean configure
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -20,6 +21,17 @@ bench: all
 
 claim: all
 	@'$(BUILD)/gpusweep' claim $(ARGS)
+
+# The prefix goes through the environment, so that it may hold any character. Not every shell expands PREFIX=~/.local.
+install: export GPUSWEEP_PREFIX = $(PREFIX)
+install: all
+	@case $$GPUSWEEP_PREFIX in '~' | '~/'*) GPUSWEEP_PREFIX=$$HOME$${GPUSWEEP_PREFIX#?} ;; esac; \
+	$(with) cmake --install '$(BUILD)' --prefix "$$GPUSWEEP_PREFIX" >&2
+
+package: all
+	@kinds='TGZ;DEB'; \
+	command -v dpkg-shlibdeps >/dev/null || { kinds=TGZ; echo 'No .deb: it needs the package dpkg-dev.' >&2; }; \
+	$(with) cpack --config '$(BUILD)/CPackConfig.cmake' -B '$(BUILD)/packages' -G "$$kinds" >&2
 
 test:
 	@scripts/setup test

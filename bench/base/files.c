@@ -48,24 +48,31 @@ path path_of_program(void) {
     return program;
 }
 
-static path beside_program(const char *name) {
-    path folder = path_of_program();
-    char *slash = strrchr(folder.text, '/');
+static path parent_of(path file) {
+    char *slash = strrchr(file.text, '/');
     if (slash)
         *slash = '\0';
-    return path_join(folder.text, name);
+    return file;
+}
+
+/* A folder beside the program in a build, or under the prefix that cmake/install.cmake filled, wherever that is now. */
+static path own_folder(const char *built, const char *installed) {
+    path beside = parent_of(path_of_program());
+    if (path_exists(path_join(beside.text, "share/datasets").text))
+        return path_join(beside.text, built);
+    return path_join(parent_of(beside).text, installed);
 }
 
 path path_of_modules(void) {
-    return beside_program("backends");
+    return own_folder("backends", "lib/gpusweep/backends");
 }
 
 path path_of_data(const char *name) {
-    return path_join(beside_program("share").text, name);
+    return path_join(own_folder("share", "share/gpusweep").text, name);
 }
 
 path path_of_local_tool(const char *name) {
-    return path_join(beside_program("deps/bin").text, name);
+    return path_join(own_folder("deps/bin", "lib/gpusweep/tools").text, name);
 }
 
 bool file_read_text(const char *file, char *text, size_t size) {

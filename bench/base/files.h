@@ -21,7 +21,7 @@ bool folder_make(const char *folder, failure *why);
 path path_of_program(void);
 path path_of_modules(void);
 path path_of_data(const char *name);
-/* A program that scripts/setup put under the build folder for a user without root. */
+/* A program that scripts/setup put under the build folder for a user without root, or its installed copy. */
 path path_of_local_tool(const char *name);
 
 /* Reads up to size - 1 bytes of a small file, without its trailing newline. */
