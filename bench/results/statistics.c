@@ -46,6 +46,15 @@ double relative_spread(const double *values, size_t count) {
     return median > 0 ? 1.4826 * median_distance(values, count, median, true) / median : 0;
 }
 
+double normal_quantile_above(double chance) {
+    double low = -40, high = 40;
+    while (high - low > 1e-9) {
+        double middle = (low + high) / 2;
+        *(erfc(middle / sqrt(2)) / 2 > chance ? &low : &high) = middle;
+    }
+    return (low + high) / 2;
+}
+
 interval failure_rate(uint64_t failures, uint64_t calls) {
     if (calls == 0)
         return (interval){0, 0, 1};

@@ -25,6 +25,9 @@ double median_of(const double *values, size_t count);
 /* The median absolute deviation over the median, scaled to match a normal distribution's standard deviation. */
 double relative_spread(const double *values, size_t count);
 
+/* The value that a standard normal variable exceeds with this chance. */
+double normal_quantile_above(double chance);
+
 /* A rate with its 95% Wilson interval, which holds for few or no failures too. */
 interval failure_rate(uint64_t failures, uint64_t calls);
 /* The geometric mean of a[i] / b[i] with its 95% Student interval. Pairing cancels what drifts from round to round. */

@@ -1,0 +1,157 @@
+#!/bin/bash
+# `compare`, on runs that are written here so that no time depends on the machine's load.
+# shellcheck source=tests/cli/common.sh
+# shellcheck disable=SC2016 # jq's variables
+source "$(dirname "$0")/common.sh"
+
+stored=$source_folder/tests/stored/format-1
+
+# made FOLDER [RECORD-FILTER [RUN-FILTER]]: a GPU's run of eight cases, n = 1,000,000 to 8,000,000, through jq filters.
+made() {
+    mkdir -p "$1"
+    jq -nc 'def slowed($by): .time.median_s *= $by | .time.samples_s[] *= $by;
+        def failed($status): .status = $status | .time = null | .error = {message: "it broke"};
+        def third(change): if .params.n == 3000000 then change else . end;
+        range(1; 9) as $i | {format: 1, workload: "norm", variant: "tuned", precision: "f32", data: "uniform", seed: 1,
+        params: {n: ($i * 1000000)}, backend: "cuda", device: "Card", device_index: 0, device_kind: "discrete-gpu",
+        status: "ok", marks: [], time: {clock: "device", median_s: ($i / 1000), samples_s: [(0.999, 1, 1.001) * $i / 1000]}}
+        | '"${2:-.}" >"$1/results.jsonl"
+    jq '.devices[0] += {backend: "cuda", name: "Card", kind: "discrete-gpu", kernel_driver: "580.1"} | '"${3:-.}" \
+        "$stored/run.json" >"$1/run.json"
+}
+
+# gives STATUS THIRD-CHANGE RECORD-FILTER [RUN-FILTER]: the outcome against the folder old, where only the third changes.
+gives() {
+    made new "third($3)" "${4:-.}"
+    exits "$1" compare old new
+    exits "$1" compare old new --json
+    holds stdout "[.cases[].change] == [\"same\", \"same\", \"$2\", \"same\", \"same\", \"same\", \"same\", \"same\"]"
+}
+
+test_a_slowdown_counts_past_the_threshold() {
+    made old
+    gives 0 same 'slowed(1.04)'
+    gives 0 faster 'slowed(0.8)'
+    gives 1 slower 'slowed(1.2)'
+    holds stdout '.regressions == 1 and (.cases[2].ratio | (.estimate - 1.2 | fabs) < 1e-9 and .low > 1.1 and .high < 1.3)'
+    exits 1 compare old new --threshold 15%
+    has stdout 'cuda norm tuned f32 n=3,000,000 3.00 ms 3.60 ms 1.20x'
+    exits 0 compare old new --threshold 25
+    for bad in five -1 nan 5x; do
+        exits 2 compare old new --threshold=$bad
+        has stderr 'is no percentage'
+    done
+}
+
+test_a_cpu_may_drift_by_half_but_not_double() {
+    local cpu='.device_kind = "cpu" | .backend = "cpu"'
+    made old "$cpu"
+    made new "$cpu | slowed(1.45)"
+    exits 0 compare old new
+    made new "$cpu | slowed(1.65)"
+    exits 1 compare old new --json
+    holds stdout '.together[0].change == "slower"'
+    made new "$cpu | third(slowed(2))"
+    exits 1 compare old new
+}
+
+test_status_changes() {
+    made old
+    for status in wrong timeout unsupported not-run; do gives 1 broken "failed(\"$status\")"; done
+    gives 1 broken '.status = "imprecise"'
+    gives 0 status 'failed("skipped")'
+    made old 'third(failed("out-of-memory"))'
+    gives 0 same 'failed("out-of-memory")'
+    gives 0 fixed .
+    gives 1 broken 'failed("crash")'
+    made old 'third(failed("skipped"))'
+    gives 0 status 'failed("timeout")'
+    made old
+    gives 1 broken '., failed("wrong")'
+}
+
+test_unlike_cases_are_not_compared() {
+    made old
+    for change in '.seed = 2' '.input = {hash: "ab"}' '.marks = ["sliced"]' '.marks = ["vendor-only"]' \
+        '.marks = ["emulated-watchdog"]' '.marks = ["emulated-memory-limit"]' '.marks = ["concurrent"]' '.time.clock = "host"'; do
+        gives 0 unlike "slowed(3) | $change"
+        holds stdout '.cases[2].ratio == null and .cases[2].unlike != null'
+    done
+    gives 0 unlike 'slowed(3) | .path = "plain"' '.devices[0].settings.portable = true'
+    gives 0 unlike 'failed("timeout")' '.devices[0].settings.timeout_s = 1'
+    gives 1 broken 'failed("wrong") | .seed = 2'
+    made old . '.devices[0].settings.slice_s = 0.5'
+    gives 1 slower 'slowed(300) | .marks = ["sliced"]' '.devices[0].settings.slice_s = 0.5'
+    made new '.seed = 2'
+    exits 2 compare old new
+    has stderr 'no case in common'
+}
+
+test_another_card_and_cases_in_one_run() {
+    made old 'select(.params.n != 1000000)'
+    made new 'select(.params.n != 2000000) | .device = "Other\u001b[2J" | .device_index = 3' \
+        '.devices[0] += {name: "Other\u001b[2J", device_index: 3, kernel_driver: "590.2"} | .finished = false'
+    exits 0 compare old new
+    has stdout 'cuda kernel_driver: was "580.1", is "590.2"'
+    has stdout 'The new run did not finish'
+    ! grep -q $'\e' stdout || fail "a name reached the terminal as an escape"
+    exits 0 compare old new --json
+    holds stdout '[.cases[].change][:3] == ["only-new", "only-old", "same"] and .compared == 6'
+}
+
+test_cards_pair_by_uuid_before_index() {
+    local two='., (.device_index = 1 | slowed(2))' cards='.devices = [.devices[0] + ({uuid: "a"}, {uuid: "b", device_index: 1})]'
+    made old "$two" "$cards"
+    made new "$two | .device_index = 1 - .device_index" "$cards | .devices[].device_index |= 1 - ."
+    exits 0 compare old new --json
+    holds stdout '.compared == 16 and all(.cases[]; .change == "same")'
+}
+
+test_moved_limits() {
+    local search=(limits norm --backend "$faulty" --variant tuned --precision f32 --axis n=100:2000)
+    DEFECT=watchdog DEFECT_FROM=1000 exits 0 "${search[@]}" --out old
+    DEFECT=watchdog DEFECT_FROM=990 exits 0 "${search[@]}" --out near
+    DEFECT=watchdog DEFECT_FROM=500 exits 0 "${search[@]}" --out low
+    exits 0 compare old near
+    exits 1 compare old low
+    has stdout 'ok to 999, timeout at 1000 ok to 499, timeout at 500 lower'
+    exits 0 compare low old --json
+    holds stdout '[.limits[].change] == ["higher"]'
+}
+
+test_stored_runs_equal_themselves() {
+    local file
+    while read -r file; do
+        exits 0 compare "$(dirname "$file")" "$(dirname "$file")" --json
+        holds stdout '.differences == [] and all(.cases[], .limits[]; .change == "same")'
+    done < <(find "$source_folder"/{tests/stored,results} -name local -prune -o -name results.jsonl -print)
+}
+
+test_what_cannot_be_read_is_named() {
+    made old
+    made new '.later = {a: 1} | .time.later = 2 | .marks += ["later"]' '.later = 3'
+    exits 0 compare old new
+    exits 2 compare old absent
+    has stderr 'absent is no results folder'
+    made new 'third(.format = 2)'
+    exits 2 compare old new
+    has stderr 'line 3: result format 2 is newer'
+    made new . '.format = 2'
+    exits 2 compare old new
+    has stderr 'run.json: result format 2 is newer'
+    made new
+    sed -i '4s/"params"/params/' new/results.jsonl
+    exits 2 compare old new
+    has stderr 'line 4: the line is damaged'
+}
+
+test_the_slowed_backend_computes_what_the_real_one_does() {
+    cp "$build/tests/slowed.so" cpu.so
+    local sweep=(run altsum --axis items=500 --axis rows=100 --variant tuned --precision f64 --suite quick)
+    exits 0 "${sweep[@]}" --backend cpu --out old
+    SLOW_MODULES=$build/backends SLOW_SHARE=1 exits 0 "${sweep[@]}" --backend ./cpu.so --out new
+    exits 0 compare old new --threshold 1e9 --json
+    holds stdout '.compared == 1 and .cases[0].new.status == "ok"'
+}
+
+"test_$2"

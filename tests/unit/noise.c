@@ -1,0 +1,134 @@
+/* The statistics of `compare`, on simulated machines. */
+#include "testing.h"
+
+#include "compare/noise.h"
+
+enum { MOST_CASES = 200, SAMPLES = 10, TRIALS = 200 };
+
+typedef struct {
+    gs_device_kind kind;
+    size_t cases;
+    double drift;           /* each run is off by up to this share */
+    double between, within; /* standard deviations of a case's logarithm from run to run, and of its samples' */
+    double jitter_s;        /* each case takes up to this much more */
+    double stall_chance;    /* that another program takes turns with two cases in a row */
+} machine;
+
+static const machine gpu = {GS_DEVICE_DISCRETE_GPU, MOST_CASES, 0.01, 0.01, 0.002, 2e-6, 0},
+                     cpu = {GS_DEVICE_CPU, 40, 0.3, 0.06, 0.08, 5e-6, 0},
+                     crowded_cpu = {GS_DEVICE_CPU, 40, 0.3, 0.06, 0.08, 5e-6, 0.03};
+
+static double uniform(uint64_t *seed) {
+    return random_fraction(random_at((*seed)++, 1));
+}
+
+static double normal(uint64_t *seed) {
+    double radius = sqrt(-2 * log(uniform(seed)));
+    return radius * cos(2 * M_PI * uniform(seed));
+}
+
+/* Series of ten cases, from 4 us to 1 s. The cases from `first_slow` to before `end_slow` take `factor` as long. */
+static void simulate(const machine *on, size_t first_slow, size_t end_slow, double factor, uint64_t *seed,
+                     record *run) {
+    double drift = 1 + on->drift * uniform(seed);
+    size_t stalled_until = 0;
+    for (size_t i = 0; i < on->cases; i++) {
+        run[i] = (record){.device_kind = on->kind, .time.sample_count = SAMPLES};
+        double seconds = 4e-6 * pow(4, (double)(i % 10)) * (i >= first_slow && i < end_slow ? factor : 1);
+        seconds *= drift * exp(on->between * normal(seed));
+        seconds += on->jitter_s * uniform(seed);
+        stalled_until = uniform(seed) < on->stall_chance ? i + 2 : stalled_until;
+        for (size_t sample = 0; sample < SAMPLES; sample++) {
+            double stall_s = i < stalled_until && uniform(seed) < 0.7 ? 4e-3 : 0;
+            run[i].time.samples_s[sample] = seconds * exp(on->within * normal(seed)) + stall_s;
+        }
+        run[i].time.median_s = median_of(run[i].time.samples_s, SAMPLES);
+    }
+}
+
+typedef struct {
+    unsigned any, in_planted, together, faster;
+} alarms;
+
+static alarms trials(const machine *on, size_t first_slow, size_t end_slow, double factor) {
+    static record old[MOST_CASES], new[MOST_CASES];
+    uint64_t seed = 1;
+    alarms count = {0};
+    for (int trial = 0; trial < TRIALS; trial++) {
+        timed_pair pairs[MOST_CASES];
+        simulate(on, 0, 0, 1, &seed, old);
+        simulate(on, first_slow, end_slow, factor, &seed, new);
+        for (size_t i = 0; i < on->cases; i++)
+            pairs[i] = (timed_pair){.old = &old[i],
+                                    .new = &new[i],
+                                    .old_stall_s = noise_stall_near(&(record_list){old, on->cases}, &old[i]),
+                                    .new_stall_s = noise_stall_near(&(record_list){new, on->cases}, &new[i])};
+        interval together;
+        failure why;
+        assert_true(noise_judge(pairs, on->cases, 2, on->cases + 1, &together, &why));
+        bool whole = noise_direction(together, 0.05) > 0, any = whole, planted = false, faster = false;
+        for (size_t i = 0; i < on->cases; i++) {
+            int direction = noise_direction(pairs[i].ratio, 0.05);
+            assert_true(pairs[i].ratio.low < pairs[i].ratio.estimate && pairs[i].ratio.estimate < pairs[i].ratio.high);
+            any |= direction > 0;
+            faster |= direction < 0;
+            planted |= direction > 0 && i >= first_slow && i < end_slow;
+        }
+        count = (alarms){count.any + any, count.in_planted + planted, count.together + whole, count.faster + faster};
+    }
+    return count;
+}
+
+TEST(reruns_are_seldom_called_slower_or_faster) {
+    const machine *const machines[] = {&gpu, &cpu, &crowded_cpu};
+    for (size_t i = 0; i < COUNT_OF(machines); i++) {
+        alarms count = trials(machines[i], 0, 0, 1);
+        assert_in_range(count.any, 0, TRIALS / 40);
+        assert_in_range(count.faster, 0, TRIALS / 40);
+    }
+}
+
+TEST(a_fifth_is_caught_on_a_gpu) {
+    assert_in_range(trials(&gpu, 4, 5, 1.2).in_planted, TRIALS - 2, TRIALS);
+    assert_int_equal(trials(&gpu, 0, gpu.cases, 1.2).together, TRIALS);
+}
+
+TEST(a_change_in_half_of_the_cases_does_not_pass_for_noise) {
+    assert_int_equal(trials(&gpu, 0, gpu.cases / 2, 1.2).in_planted, TRIALS);
+}
+
+TEST(twice_is_caught_on_a_noisy_cpu) {
+    assert_in_range(trials(&cpu, 5, 6, 2).in_planted, TRIALS * 7 / 10, TRIALS);
+    assert_in_range(trials(&crowded_cpu, 0, cpu.cases, 2).any, TRIALS * 95 / 100, TRIALS);
+}
+
+TEST(a_speed_up_is_no_regression) {
+    alarms count = trials(&gpu, 0, gpu.cases, 1 / 1.2);
+    assert_int_equal(count.any, 0);
+    assert_int_equal(count.faster, TRIALS);
+}
+
+TEST(a_change_must_pass_both_the_threshold_and_the_noise) {
+    assert_int_equal(noise_direction((interval){1.04, 1.03, 1.05}, 0.05), 0);
+    assert_int_equal(noise_direction((interval){1.04, 1.03, 1.05}, 0.02), 1);
+    assert_int_equal(noise_direction((interval){1.5, 0.99, 2.3}, 0.05), 0);
+    assert_int_equal(noise_direction((interval){0.9, 0.85, 0.95}, 0.05), -1);
+}
+
+TEST(normal_quantiles_match_the_tables) {
+    assert_near(normal_quantile_above(0.025), 1.959964, 1e-6);
+    assert_near(normal_quantile_above(1e-4), 3.719016, 1e-6);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reruns_are_seldom_called_slower_or_faster),
+        cmocka_unit_test(a_fifth_is_caught_on_a_gpu),
+        cmocka_unit_test(a_change_in_half_of_the_cases_does_not_pass_for_noise),
+        cmocka_unit_test(twice_is_caught_on_a_noisy_cpu),
+        cmocka_unit_test(a_speed_up_is_no_regression),
+        cmocka_unit_test(a_change_must_pass_both_the_threshold_and_the_noise),
+        cmocka_unit_test(normal_quantiles_match_the_tables),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
