@@ -22,6 +22,10 @@ if(EXISTS "${GPUSWEEP_LOCAL_PREFIX}")
   set(CMAKE_BUILD_RPATH "${GPUSWEEP_LOCAL_PREFIX}/lib/${CMAKE_LIBRARY_ARCHITECTURE}")
   # An RPATH, unlike a RUNPATH, also serves the libraries that an unpacked library needs.
   string(APPEND CMAKE_MODULE_LINKER_FLAGS " -Wl,--disable-new-dtags")
+  # conda's libgomp is the one that will be loaded, and CMake warns at length when it links another.
+  if(EXISTS "${GPUSWEEP_LOCAL_PREFIX}/lib/libgomp.so")
+    set(OpenMP_gomp_LIBRARY "${GPUSWEEP_LOCAL_PREFIX}/lib/libgomp.so" CACHE FILEPATH "" FORCE)
+  endif()
 else()
   # The OpenCL module looks for a driver there, and a packaged one must not load what appears later at that path.
   set(GPUSWEEP_LOCAL_PREFIX /nonexistent)

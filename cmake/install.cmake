@@ -28,7 +28,7 @@ install(CODE "install_local_tool(gnuplot ${private}/tools)")
 
 # CMake takes the toolkit's folder for one that the loader knows, which holds only where a package registered it.
 if(TARGET backend_cuda)
-  get_directory_property(toolkit DIRECTORY impl_cuda DEFINITION CUDAToolkit_LIBRARY_DIR)
+  get_filename_component(toolkit "${CUDA_cublas_LIBRARY}" DIRECTORY)
   set_property(TARGET backend_cuda APPEND PROPERTY BUILD_RPATH "${toolkit}")
   set_property(TARGET backend_cuda APPEND PROPERTY INSTALL_RPATH "${toolkit}")
 endif()

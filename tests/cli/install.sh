@@ -80,18 +80,21 @@ test_libraries_and_tools_from_the_checkout_are_copied() {
     local libraries=checkout/build/deps/usr/lib/any
     mkdir -p $libraries checkout/build/deps/usr/bin
     cp -r "$source_folder/cmake" checkout/
-    echo 'int inner(void) { return 42; }' | module $libraries/libinner.so.1.2 -Wl,-soname,libinner.so.1 -x c -
-    ln -s libinner.so.1.2 $libraries/libinner.so.1
-    echo 'int inner(void); int outer(void) { return inner(); }' |
-        module $libraries/libouter.so -x c - -L$libraries -l:libinner.so.1
-    echo 'int outer(void); int main(void) { return outer(); }' |
-        "${CC:-cc}" -x c - -L$libraries -louter -Wl,-rpath-link,$libraries -o checkout/build/deps/usr/bin/tool-nox
+    # A tool that needs a library, which needs a loader that knows its prefix, as conda's does.
+    echo "const char *drivers(void) { return \"$scratch/checkout/build/deps/usr/etc/OpenCL/vendors\"; }" |
+        module $libraries/libOpenCL.so.1.2 -Wl,-soname,libOpenCL.so.1 -x c -
+    ln -s libOpenCL.so.1.2 $libraries/libOpenCL.so.1
+    echo 'int puts(const char *); const char *drivers(void); int show(void) { return puts(drivers()) < 0; }' |
+        module $libraries/libshow.so -x c - -L$libraries -l:libOpenCL.so.1
+    echo 'int show(void); int main(void) { return show(); }' |
+        "${CC:-cc}" -x c - -L$libraries -lshow -Wl,-rpath-link,$libraries -o checkout/build/deps/usr/bin/tool-nox
     printf '%s\n' 'include(checkout/cmake/bundle.cmake)' 'install_local_tool(tool tools)' >script.cmake
-    cmake -Dcheckout=checkout -Dtriplet=any "-DCMAKE_INSTALL_PREFIX=$scratch/first" -P script.cmake
+    DESTDIR=$scratch cmake -Dcheckout=checkout -Dtriplet=any -DCMAKE_INSTALL_PREFIX=/first -P script.cmake
     mv first "$prefix"
     rm -r checkout
-    gpusweep=$prefix/tools/tool exits 42
-    [[ $(cd "$prefix/tools/tool.d" && echo *) == "libinner.so.1 libouter.so tool" ]] || fail "the wrong files were copied"
+    gpusweep=$prefix/tools/tool exits 0
+    [[ $(tr -s / <stdout) == /etc/OpenCL/vendors ]] || fail "the loader looks in the checkout"
+    [[ $(cd "$prefix/tools/tool.d" && echo *) == "libOpenCL.so.1 libshow.so tool" ]] || fail "other files were copied"
 }
 
 test_a_backend_builds_against_the_installed_header() {
