@@ -1,13 +1,14 @@
 #include "report/document.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <string.h>
 
-#include "base/files.h"
 #include "base/list.h"
-#include "base/text.h"
+#include "report/form.h"
 
-enum { LONGEST_TEXT = 4096, TERMINAL_WIDTH = 110 };
+static const document_form *const forms[] = {
+    [AS_TERMINAL] = &terminal_form, [AS_MARKDOWN] = &markdown_form, [AS_HTML] = &html_form, [AS_LATEX] = &latex_form};
 
 #define FORMAT_INTO(text, format)                                                                                      \
     do {                                                                                                               \
@@ -15,96 +16,116 @@ enum { LONGEST_TEXT = 4096, TERMINAL_WIDTH = 110 };
         va_start(arguments, format);                                                                                   \
         (void)vsnprintf(text, sizeof(text), format, arguments);                                                        \
         va_end(arguments);                                                                                             \
-        text_clean(text);                                                                                              \
     } while (0)
 
-static void put_markdown(FILE *to, const char *text) {
-    for (const char *at = text; *at; at++) {
-        bool opens_block = at == text && at[1] == ' ' && strchr("#+-", *at);
-        if (*at == '<' || *at == '&')
-            put(to, "%s", *at == '<' ? "&lt;" : "&amp;");
-        else
-            put(to, "%s%c", opens_block || strchr("\\`*_[]>|~$", *at) ? "\\" : "", *at);
+void put_url(FILE *to, const char *file) {
+    for (const unsigned char *at = (const unsigned char *)file + strspn(file, "/"); *at; at++)
+        put(to, isalnum(*at) || strchr("-._/", *at) ? "%c" : "%%%02X", *at);
+}
+
+void put_replacing(FILE *to, const char *text, const char *special, const char *const *replacements) {
+    while (*text) {
+        size_t plain = strcspn(text, special);
+        (void)fwrite(text, 1, plain, to);
+        text += plain;
+        if (*text)
+            (void)fputs(replacements[strchr(special, *text++) - special], to);
     }
 }
 
-static void put_wrapped(FILE *to, const char *text, const char *indent) {
-    size_t room = TERMINAL_WIDTH - strlen(indent);
-    while (strlen(text) > room) {
-        const char *space = memrchr(text, ' ', room + 1);
-        space = space ? space : strchr(text, ' ');
-        if (!space)
-            break;
-        put(to, "%.*s\n%s", (int)(space - text), text, indent);
-        text = space + 1;
-    }
-    put(to, "%s", text);
-}
-
-static void put_line(document *page, const char *prefix, const char *text) {
-    put(page->to, "%s", prefix);
-    if (page->format == AS_MARKDOWN)
-        put_markdown(page->to, text);
-    else
-        put_wrapped(page->to, text, prefix[0] ? "  " : "");
-    put(page->to, "\n");
-}
-
-static void begin_block(document *page) {
-    if (page->started)
-        put(page->to, "\n");
-    page->started = true;
+static void end_list(document *page) {
+    if (page->in_list && forms[page->format]->list_closing)
+        put(page->to, "%s", forms[page->format]->list_closing);
     page->in_list = false;
 }
 
+static void begin_block(document *page) {
+    end_list(page);
+    if (page->started)
+        put(page->to, "\n");
+    page->started = true;
+}
+
+static void put_block(document *page, block_kind kind, char *text) {
+    const document_form *form = forms[page->format];
+    if (kind != BLOCK_ITEM || !page->in_list) {
+        begin_block(page);
+        if (kind == BLOCK_ITEM && form->list_opening)
+            put(page->to, "%s", form->list_opening);
+    }
+    page->in_list = kind == BLOCK_ITEM;
+    text_clean(text);
+    form->block(page, kind, text);
+}
+
 void document_heading(document *page, int level, const char *format, ...) {
-    static const char marks[] = "#### ";
     char text[LONGEST_TEXT];
     FORMAT_INTO(text, format);
-    begin_block(page);
-    put_line(page, page->format == AS_MARKDOWN ? marks + 4 - level : "", text);
-    page->started = page->format == AS_MARKDOWN; /* on a terminal, what follows stands right under it */
+    put_block(page, level < BLOCK_SUBSECTION ? (block_kind)level : BLOCK_SUBSECTION, text);
 }
 
 void document_paragraph(document *page, const char *format, ...) {
     char text[LONGEST_TEXT];
     FORMAT_INTO(text, format);
-    begin_block(page);
-    put_line(page, "", text);
+    put_block(page, BLOCK_PARAGRAPH, text);
 }
 
 void document_item(document *page, const char *format, ...) {
     char text[LONGEST_TEXT];
     FORMAT_INTO(text, format);
-    if (!page->in_list)
-        begin_block(page);
-    page->in_list = true;
-    put_line(page, "- ", text);
+    put_block(page, BLOCK_ITEM, text);
+}
+
+void document_command(document *page, const char *text) {
+    char copy[LONGEST_TEXT];
+    FORMAT(copy, "%s", text);
+    put_block(page, BLOCK_COMMAND, copy);
+}
+
+void document_figure(document *page, const char *file, const char *caption) {
+    if (!forms[page->format]->figure)
+        return;
+    char text[LONGEST_TEXT];
+    FORMAT(text, "%s", caption);
+    text_clean(text);
+    begin_block(page);
+    forms[page->format]->figure(page, file, text);
 }
 
 void document_image(document *page, const char *file) {
-    if (page->format != AS_MARKDOWN)
+    document_figure(page, path_join("plots", file).text, file);
+}
+
+void table_text(document *page, const char *text) {
+    table_entry *cells = list_grow(page->cells, page->count, sizeof *cells);
+    char *copy = cells && !page->out_of_memory ? strdup(text) : NULL;
+    page->cells = cells ? cells : page->cells;
+    page->out_of_memory = !copy;
+    if (!copy)
         return;
-    begin_block(page);
-    put(page->to, "![%s](plots/%s)\n", file, file);
+    text_clean(copy);
+    cells[page->count++] = (table_entry){.text = copy};
 }
 
 void table_cell(document *page, const char *format, ...) {
     char text[LONGEST_TEXT];
     FORMAT_INTO(text, format);
-    char **cells = list_grow(page->cells, page->count, sizeof *cells);
-    if (!cells)
-        return;
-    page->cells = cells;
-    cells[page->count++] = strdup(text);
+    table_text(page, text);
 }
 
-void table_text(document *page, const char *text) {
-    table_cell(page, "%s", text);
+void table_link(document *page, const char *text, const char *file) {
+    table_text(page, text);
+    if (!page->out_of_memory)
+        page->out_of_memory = !(page->cells[page->count - 1].link = strdup(file));
+}
+
+void table_tone(document *page, cell_tone tone) {
+    if (page->count)
+        page->cells[page->count - 1].tone = tone;
 }
 
 void table_begin(document *page, const char *headers) {
-    char header[64];
+    char header[200];
     page->columns = 0;
     while (page->columns < MAX_COLUMNS && text_next_item(&headers, '|', header, sizeof header)) {
         page->right[page->columns++] = header[0] == '>';
@@ -112,51 +133,53 @@ void table_begin(document *page, const char *headers) {
     }
 }
 
-static const char *cell_at(const document *page, size_t row, size_t column) {
-    const char *text = page->cells[row * page->columns + column];
-    return text ? text : "";
-}
-
-static void put_markdown_table(const document *page, size_t rows) {
-    for (size_t row = 0; row < rows; row++) {
-        for (size_t column = 0; column < page->columns; column++) {
-            put(page->to, "| ");
-            put_markdown(page->to, cell_at(page, row, column));
-            put(page->to, " ");
-        }
-        put(page->to, "|\n");
-        for (size_t column = 0; row == 0 && column < page->columns; column++)
-            put(page->to, "| %s %s", page->right[column] ? "--:" : "---", column + 1 == page->columns ? "|\n" : "");
-    }
-}
-
-static void put_terminal_table(const document *page, size_t rows) {
-    int widths[MAX_COLUMNS] = {0};
-    for (size_t row = 0; row < rows; row++)
-        for (size_t column = 0; column < page->columns; column++) {
-            int width = (int)strlen(cell_at(page, row, column));
-            widths[column] = width > widths[column] ? width : widths[column];
-        }
-    for (size_t row = 0; row < rows; row++) {
-        char line[LONGEST_TEXT] = "";
-        for (size_t column = 0; column < page->columns; column++)
-            APPEND(line, "%*s  ", page->right[column] ? widths[column] : -widths[column], cell_at(page, row, column));
-        int length = (int)strlen(line);
-        while (length && line[length - 1] == ' ')
-            length--;
-        put(page->to, "%.*s\n", length, line);
-    }
+void table_column(document *page, const char *header) {
+    if (page->columns == MAX_COLUMNS)
+        return;
+    page->right[page->columns++] = true;
+    table_text(page, header);
 }
 
 void table_end(document *page) {
     size_t rows = page->count / page->columns;
     if (rows > 1) {
         begin_block(page);
-        (page->format == AS_MARKDOWN ? put_markdown_table : put_terminal_table)(page, rows);
+        forms[page->format]->table(page, rows);
     }
-    for (size_t i = 0; i < page->count; i++)
-        free(page->cells[i]);
+    for (size_t i = 0; i < page->count; i++) {
+        free(page->cells[i].text);
+        free(page->cells[i].link);
+    }
     free(page->cells);
     page->cells = NULL;
     page->count = 0;
+}
+
+bool document_write(const char *folder, const char *name, const char *title, document_body *body, const void *context,
+                    failure *why) {
+    const char *ending = strrchr(name, '.');
+    document page = {.folder = folder, .whole = title != NULL};
+    for (document_format format = AS_MARKDOWN; format <= AS_LATEX; format++)
+        page.format = ending && text_equal(ending, forms[format]->ending) ? format : page.format;
+    const document_form *form = forms[page.format];
+    draft file;
+    if (!draft_open(&file, folder, name, why))
+        return false;
+    page.to = file.stream;
+    if (title) {
+        char text[LONGEST_TEXT];
+        FORMAT(text, "%s", title);
+        text_clean(text);
+        if (form->open)
+            form->open(&page, text);
+        put_block(&page, BLOCK_TITLE, text);
+    }
+    body(&page, context);
+    end_list(&page);
+    if (title && form->close)
+        form->close(&page);
+    if (!page.out_of_memory)
+        return draft_commit(&file, why);
+    draft_discard(&file);
+    return FAIL(why, "out of memory while writing %s", file.target.text);
 }

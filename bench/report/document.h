@@ -1,33 +1,61 @@
-/* Headings, paragraphs and tables, written as Markdown or for a terminal. Whatever text goes in stays text. */
+/* Headings, paragraphs and tables, for a terminal or as Markdown, HTML or LaTeX. Whatever text goes in stays text. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
 
-typedef enum { AS_TERMINAL, AS_MARKDOWN } document_format;
+#include "base/failure.h"
+
+typedef enum { AS_TERMINAL, AS_MARKDOWN, AS_HTML, AS_LATEX } document_format;
 
 enum { MAX_COLUMNS = 16 };
+
+typedef enum { TONE_PLAIN, TONE_QUIET, TONE_LIMIT, TONE_FAULT } cell_tone;
+
+typedef struct {
+    char *text, *link;
+    cell_tone tone;
+} table_entry;
 
 typedef struct {
     FILE *to;
     document_format format;
-    bool started, in_list;
+    const char *folder; /* that its pictures are in or under */
+    bool whole;         /* a file of its own, and no part of another */
+    bool started, in_list, out_of_memory;
     /* The table being gathered */
     size_t columns, count;
     bool right[MAX_COLUMNS];
-    char **cells;
+    table_entry *cells;
 } document;
+
+typedef void document_body(document *page, const void *context);
+
+/* Writes FOLDER/NAME whole or not at all, in the format that its ending names: .md, .html or .tex. An HTML page holds
+ * its style, script and pictures. Without a title the file is a bare part, to be included in another. */
+bool document_write(const char *folder, const char *name, const char *title, document_body *body, const void *context,
+                    failure *why);
 
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
 PRINTF_LIKE(3) void document_heading(document *page, int level, const char *format, ...);
 PRINTF_LIKE(2) void document_paragraph(document *page, const char *format, ...);
 PRINTF_LIKE(2) void document_item(document *page, const char *format, ...);
-/* `file` is a name of our own making. A terminal leaves it out. */
+/* A command to copy. */
+void document_command(document *page, const char *text);
+/* `file` is an SVG of our own making, within the document's folder. A terminal leaves it out. */
+void document_figure(document *page, const char *file, const char *caption);
+/* The same for plots/FILE. */
 void document_image(document *page, const char *file);
 
 /* `headers` is separated by '|'; one that starts with '>' is aligned to the right. A table without rows is left out. */
 void table_begin(document *page, const char *headers);
+/* Before any cell: one more column, aligned to the right, under a header that may be any text. */
+void table_column(document *page, const char *header);
 PRINTF_LIKE(2) void table_cell(document *page, const char *format, ...);
 void table_text(document *page, const char *text);
+/* `file` is relative to the document's folder. */
+void table_link(document *page, const char *text, const char *file);
+/* Sets the last cell apart, where the format can. */
+void table_tone(document *page, cell_tone tone);
 void table_end(document *page);

@@ -102,6 +102,10 @@ static bool load_folder(findings *all, const char *folder, failure *why) {
         offset = (uint32_t)gs_max(offset, all->records.items[i].device_index + 1);
     if (!add_file(all->runs, folder, "run.json", why) || !records_read(folder, &all->records, why))
         return false;
+    json_array_append_new(all->origins,
+                          json_pack("{sosI}", "folder", json_of_text(folder), "offset", (json_int_t)offset));
+    if (json_array_size(all->runs) < json_array_size(all->origins))
+        json_array_append_new(all->runs, json_object());
     for (size_t i = before; i < all->records.count; i++) {
         all->records.items[i].device_index += offset;
         all->records.items[i].run = (uint32_t)json_array_size(all->runs);
@@ -130,6 +134,8 @@ bool findings_load(const char *const *folders, size_t count, findings *all, fail
                       .claims = json_array(),
                       .replays = json_array(),
                       .plots = json_array(),
+                      .captions = json_object(),
+                      .origins = json_array(),
                       .on_several = json_object()};
     for (size_t i = 0; i < count; i++)
         if (!load_folder(all, folders[i], why))
@@ -148,8 +154,8 @@ bool findings_load(const char *const *folders, size_t count, findings *all, fail
 }
 
 void findings_free(findings *all) {
-    json_t *const values[] = {all->runs,    all->limits, all->soaks,     all->claims,
-                              all->replays, all->plots,  all->on_several};
+    json_t *const values[] = {all->runs,  all->limits,     all->soaks,    all->claims, all->replays,
+                              all->plots, all->on_several, all->captions, all->origins};
     for (size_t i = 0; i < COUNT_OF(values); i++)
         json_decref(values[i]);
     free(all->by_case);
@@ -165,35 +171,6 @@ label target_label(const findings *all, const record *result) {
     return name;
 }
 
-label rate_label(const record *result) {
-    if (result->of.workload->counts_launches)
-        return label_rate(result->time.launches_per_s, "launch");
-    return label_rate(result->time.rate, result->of.workload->work_unit);
-}
-
-label share_label(const record *result) {
-    label share = {""};
-    double percent = 100 * result->time.share_of_ceiling;
-    if (percent > 0)
-        FORMAT(share.text, "%.*f%%", percent < 0.095 ? 3 : percent < 9.95 ? 1 : 0, percent);
-    return share;
-}
-
-static const char letters[MARK_COUNT] = {'S', 'C', 'T', 'W', 'M', '!', 0, 'V', 'N'};
-
-label mark_letters(unsigned marks) {
-    label text = {""};
-    for (mark which = 0; which < MARK_COUNT; which++)
-        if (letters[which] && marks >> which & 1)
-            APPEND(text.text, "%c", letters[which]);
-    return text;
-}
-
-label mark_legend(unsigned marks) {
-    label text = {""};
-    for (mark which = 0; which < MARK_COUNT; which++)
-        if (letters[which] && marks >> which & 1)
-            APPEND(text.text, "%c: %s. ", letters[which],
-                   which == MARK_SAMPLED ? "checked by sample" : mark_names[which]);
-    return text;
+const json_t *run_of(const findings *all, const record *result) {
+    return json_array_get(all->runs, result->run - 1);
 }

@@ -2,16 +2,19 @@
 #pragma once
 
 #include "base/fields.h"
+#include "report/figures.h"
 #include "results/record.h"
 
 typedef struct {
     record_list records;
     /* The same records twice: rivals on one data set together, and each series together from small to large. */
     const record **by_case, **by_series;
-    json_t *runs; /* each folder's run.json */
+    json_t *runs;    /* each folder's run.json, or an empty object; a record's `run` counts them from 1 */
+    json_t *origins; /* each `folder`, and the `offset` that was added to its device indexes */
     json_t *limits, *soaks, *claims, *replays;
     json_t *on_several; /* the backends that ran on more than one device */
     json_t *plots;      /* names of those that were drawn */
+    json_t *captions;   /* by those names */
 } findings;
 
 /* Free them also on failure. */
@@ -27,11 +30,7 @@ size_t series_end(const findings *all, size_t begin);
 
 /* "cuda", or "cuda on NVIDIA H100 (1)" where that backend ran on several devices. */
 label target_label(const findings *all, const record *result);
-label rate_label(const record *result);
-label share_label(const record *result);
-/* Marks where there is no room for words: "SC", and "S: sliced. C: checked by sample. " */
-label mark_letters(unsigned marks);
-label mark_legend(unsigned marks);
+const json_t *run_of(const findings *all, const record *result);
 
 /* For loops over a JSON array. */
 #define EACH(item, array)                                                                                              \

@@ -16,6 +16,7 @@ bool gnuplot_exists(void) {
 }
 
 bool plot_begin(plot *figure, const char *name, int width, int height, failure *why) {
+    *figure = (plot){0};
     FORMAT(figure->name.text, "%s", name);
     figure->script = fdopen(memfd_create("gpusweep-plot", MFD_CLOEXEC), "w+");
     if (!figure->script)
@@ -54,7 +55,8 @@ bool plot_finish(plot *figure, const char *folder, findings *all, failure *why) 
     bool done = process_start(&request, &child, why);
     if (done && process_end(child, longest_plot_s) != 0)
         notice("note: gnuplot could not draw %s", figure->name.text);
-    else if (done && (done = copy_picture(picture, path_join(folder, "plots").text, figure->name.text, why)))
+    else if (done && (done = copy_picture(picture, path_join(folder, figure->beside_report ? "." : "plots").text,
+                                          figure->name.text, why)))
         json_array_append_new(all->plots, json_string(figure->name.text));
     (void)fclose(figure->script);
     close(picture);

@@ -9,6 +9,7 @@
 typedef struct {
     FILE *script;
     label name;
+    bool beside_report; /* and not under plots/ */
 } plot;
 
 bool gnuplot_exists(void);

@@ -112,7 +112,7 @@ void section_fastest(document *page, const findings *all) {
                            marks >> MARK_VENDOR_ONLY & 1 ? "After V stands the portable kernel's time." : "");
 }
 
-void section_counts(document *page, const findings *all) {
+sentence outcome_in_words(const findings *all) {
     size_t counts[STATUS_COUNT] = {0}, above_peak = 0;
     char line[512];
     for (size_t i = 0; i < all->records.count; i++) {
@@ -130,7 +130,13 @@ void section_counts(document *page, const findings *all) {
         if (!json_is_true(json_object_get(run, "finished")))
             APPEND(line, ". The run did not finish");
     }
-    document_paragraph(page, "%s.", line);
+    sentence words;
+    FORMAT(words.text, "%s.", line);
+    return words;
+}
+
+void section_counts(document *page, const findings *all) {
+    document_paragraph(page, "%s", outcome_in_words(all).text);
 }
 
 void section_notes(document *page, const findings *all) {
@@ -143,7 +149,7 @@ void section_notes(document *page, const findings *all) {
     }
 }
 
-static void put_command(document *page, const json_t *run) {
+sentence command_line(const json_t *run) {
     const json_t *words = json_object_get(run, "command");
     char command[2048] = "";
     EACH(word, words) {
@@ -154,7 +160,9 @@ static void put_command(document *page, const json_t *run) {
             APPEND(command, *text == '\'' ? "'\\%c'" : "%c", *text);
         APPEND(command, "%s", quote);
     }
-    document_item(page, "Command:%s", command);
+    sentence line;
+    FORMAT(line.text, "%s", command + (command[0] == ' '));
+    return line;
 }
 
 void section_machine(document *page, const findings *all) {
@@ -162,7 +170,7 @@ void section_machine(document *page, const findings *all) {
         const json_t *machine = json_object_get(run, "machine"), *devices = json_object_get(run, "devices");
         json_t *environment = json_object_get(run, "environment");
         document_heading(page, 2, "Machine");
-        put_command(page, run);
+        document_item(page, "Command: %s", command_line(run).text);
         document_item(page, "Started %s, and took %s", json_text_at(run, "started"),
                       label_seconds(json_number_at(run, "elapsed_s")).text);
         document_item(page, "gpusweep %s, revision %s; %s", json_text_at(run, "version"), json_text_at(run, "revision"),

@@ -55,30 +55,25 @@ static void put_workload(document *page, const findings *all, const workload *ki
     }
 }
 
-static bool write_markdown(const findings *all, const char *out, failure *why) {
-    draft file;
-    if (!draft_open(&file, out, "report.md", why))
-        return false;
-    document page = {.to = file.stream, .format = AS_MARKDOWN};
-    document_heading(&page, 1, "gpusweep report");
-    put_findings(&page, all);
-    section_failure_map(&page, all);
+static void put_report(document *page, const void *context) {
+    const findings *all = context;
+    put_findings(page, all);
+    section_failure_map(page, all);
     for (size_t i = 0; workloads[i]; i++)
-        put_workload(&page, all, workloads[i]);
-    section_machine(&page, all);
-    document_heading(&page, 2, "Reading the tables");
-    document_item(&page,
+        put_workload(page, all, workloads[i]);
+    section_machine(page, all);
+    document_heading(page, 2, "Reading the tables");
+    document_item(page,
                   "Time is the median on the device, from cold caches; spread is the samples' scatter around it. End "
                   "to end adds the transfers, by the host's clock.");
-    document_item(&page,
+    document_item(page,
                   "Ceiling is the rate over the device's measured copy bandwidth or matrix peak. Over CPU compares "
                   "with the cpu backend's fastest variant on the same data.");
-    document_item(&page, "Error is the largest error against the double-precision reference, over its bound.");
-    document_item(&page,
+    document_item(page, "Error is the largest error against the double-precision reference, over its bound.");
+    document_item(page,
                   "Marks: sliced into short launches; sampled, where only some outputs were checked on the timed "
                   "data; throttled; vendor-only, an OpenCL path for NVIDIA alone; probe, from a search for a limit, "
                   "with one sample.");
-    return draft_commit(&file, why);
 }
 
 static bool draw_plots(findings *all, const char *out, failure *why) {
@@ -89,15 +84,25 @@ static bool draw_plots(findings *all, const char *out, failure *why) {
     return true;
 }
 
-bool report_make(const char *const *folders, size_t count, const char *out, failure *why) {
+static bool make(const char *const *folders, size_t count, const char *out, bool quiet, failure *why) {
     findings all;
     bool made = findings_load(folders, count, &all, why) && folder_make(out, why) &&
-                spreadsheet_write(&all, out, why) && draw_plots(&all, out, why) && write_markdown(&all, out, why);
-    if (made) {
-        document page = {.to = stdout, .format = AS_TERMINAL};
-        put_findings(&page, &all);
-        document_paragraph(&page, "Report: %s", path_join(out, "report.md").text);
+                spreadsheet_write(&all, out, why) && draw_plots(&all, out, why) &&
+                document_write(out, "report.md", "gpusweep report", put_report, &all, why) &&
+                document_write(out, "report.html", "gpusweep report", put_report, &all, why);
+    if (made && !quiet) {
+        document terminal = {.to = stdout, .format = AS_TERMINAL};
+        put_findings(&terminal, &all);
+        document_paragraph(&terminal, "Report: %s", path_join(out, "report.md").text);
     }
     findings_free(&all);
     return made;
+}
+
+bool report_make(const char *const *folders, size_t count, const char *out, failure *why) {
+    return make(folders, count, out, false, why);
+}
+
+bool report_quietly(const char *const *folders, size_t count, const char *out, failure *why) {
+    return make(folders, count, out, true, why);
 }

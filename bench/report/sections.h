@@ -4,7 +4,14 @@
 #include "report/document.h"
 #include "report/findings.h"
 
+typedef struct {
+    char text[2048];
+} sentence;
+
 /* overview.c */
+sentence outcome_in_words(const findings *all);
+/* What repeats a run, into a new folder. */
+sentence command_line(const json_t *run);
 void section_devices(document *page, const findings *all);
 void section_fastest(document *page, const findings *all);
 void section_counts(document *page, const findings *all);

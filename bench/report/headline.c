@@ -1,0 +1,226 @@
+#include "report/headline.h"
+
+#include "base/list.h"
+#include "report/figures.h"
+
+static bool run_is_plain(const json_t *run) {
+    const json_t *devices = json_object_get(run, "devices");
+    EACH(device, devices) {
+        const json_t *settings = json_object_get(device, "settings");
+        if (json_number_at(settings, "watchdog_s") > 0 || json_number_at(settings, "memory_limit") > 0 ||
+            json_is_true(json_object_get(settings, "portable")))
+            return false;
+    }
+    return true;
+}
+
+static bool is_headline(const findings *all, const record *result) {
+    const unsigned unfit = 1U << MARK_WATCHDOG | 1U << MARK_MEMORY_LIMIT | 1U << MARK_PROBE;
+    return result->headline && !(result->marks & unfit) && result->of.data != DATA_INPUT &&
+           run_is_plain(run_of(all, result));
+}
+
+/* On a machine without a GPU, every backend runs on the one processor. */
+static bool is_on(const record *machine, const record *result) {
+    return result->run == machine->run &&
+           (machine->device_kind == GS_DEVICE_CPU ? result->device_kind == GS_DEVICE_CPU
+                                                  : result->device_index == machine->device_index);
+}
+
+static size_t passes_on(const findings *all, const record *machine) {
+    size_t count = 0;
+    for (const record *one = all->records.items; one < all->records.items + all->records.count; one++)
+        count += one->status == STATUS_OK && is_on(machine, one) && is_headline(all, one);
+    return count;
+}
+
+/* Of several runs of one kind of device, the fullest stands for it, and then the latest: never the fastest. */
+static bool stands_before(const findings *all, const record *a, const record *b) {
+    size_t first = passes_on(all, a), second = passes_on(all, b);
+    return first != second
+               ? first > second
+               : strcmp(json_text_at(run_of(all, a), "started"), json_text_at(run_of(all, b), "started")) > 0;
+}
+
+static bool offer_machine(const findings *all, headlines *found, const record *machine) {
+    for (size_t i = 0; i < found->machine_count; i++) {
+        if (is_on(found->machines[i], machine))
+            return true;
+        if (text_equal(found->machines[i]->device, machine->device)) {
+            found->machines[i] = stands_before(all, machine, found->machines[i]) ? machine : found->machines[i];
+            return true;
+        }
+    }
+    const record **machines = list_grow(found->machines, found->machine_count, sizeof(const record *));
+    if (machines)
+        (found->machines = machines)[found->machine_count++] = machine;
+    return machines;
+}
+
+static int by_machine(const void *left, const void *right) {
+    const record *a = *(const record *const *)left, *b = *(const record *const *)right;
+    int order = ORDER(a->device_kind == GS_DEVICE_CPU, b->device_kind == GS_DEVICE_CPU);
+    return order ? order : strcmp(a->device, b->device);
+}
+
+/* Each run offers its GPUs, or without one its processor. */
+static bool find_machines(const findings *all, headlines *found) {
+    const record *end = all->records.items + all->records.count;
+    for (const record *first = all->records.items, *one; first < end; first = one) {
+        const record *gpu = NULL, *processor = NULL;
+        for (one = first; one < end && one->run == first->run; one++) {
+            if (!is_headline(all, one))
+                continue;
+            if (one->device_kind == GS_DEVICE_CPU)
+                processor = !processor || text_equal(one->backend, "cpu") ? one : processor;
+            else if ((!gpu || !is_on(gpu, one)) && !offer_machine(all, found, gpu = one))
+                return false;
+        }
+        if (!gpu && processor && !offer_machine(all, found, processor))
+            return false;
+    }
+    if (found->machine_count)
+        qsort(found->machines, found->machine_count, sizeof(const record *), by_machine);
+    return true;
+}
+
+static void find_backends(const findings *all, headlines *found) {
+    size_t count = 0;
+    for (size_t i = 0; i < all->records.count && count < MOST_BACKENDS; i++) {
+        const record *one = &all->records.items[i];
+        if (!is_headline(all, one) || text_equal(one->backend, "cpu") || text_find(found->backends, one->backend) >= 0)
+            continue;
+        size_t place = count++;
+        for (; place && strcmp(found->backends[place - 1], one->backend) > 0; place--)
+            found->backends[place] = found->backends[place - 1];
+        found->backends[place] = one->backend;
+    }
+    found->role_count = ROLE_TUNED + count + 1;
+}
+
+static void keep_better(const record **best, const record *one) {
+    const record *old = *best;
+    if (!old || (one->status == STATUS_OK ? old->status != STATUS_OK || one->time.median_s < old->time.median_s
+                                          : old->status == STATUS_SKIPPED))
+        *best = one;
+}
+
+/* Whether the machine ran this case. */
+static bool fill_row(const findings *all, const headlines *found, size_t begin, size_t end, headline_row *row) {
+    const record *machine = found->machines[row->machine], *skipped = NULL;
+    bool ran = false;
+    for (size_t i = begin; i < end; i++) {
+        const record *one = all->by_case[i];
+        bool tuned = text_equal(one->of.variant, "tuned");
+        if (one->run != machine->run || !is_headline(all, one) || text_equal(one->of.variant, "user"))
+            continue;
+        if (text_equal(one->backend, "cpu")) {
+            keep_better(&row->best[found->role_count - 1], one);
+            skipped = tuned && one->status == STATUS_SKIPPED ? one : skipped;
+        }
+        if (!is_on(machine, one))
+            continue;
+        ran = true;
+        int backend = text_find(found->backends, one->backend);
+        if (tuned && backend >= 0)
+            keep_better(&row->best[ROLE_TUNED + backend], one);
+        else if (case_calls_library(&one->of))
+            keep_better(&row->best[ROLE_LIBRARY], one);
+        else if (text_equal(one->of.variant, "naive"))
+            keep_better(&row->best[ROLE_NAIVE], one);
+    }
+    /* Whichever slower variant had time to run would flatter the GPU. */
+    if (skipped)
+        row->best[found->role_count - 1] = skipped;
+    return ran;
+}
+
+/* A workload is featured in f64, unless f32 has more figures to show. */
+static void choose_featured(headlines *found) {
+    for (size_t begin = 0, end; begin < found->row_count; begin = end) {
+        size_t passes[2] = {0}, rows[2] = {0};
+        for (end = begin; end < found->row_count && found->rows[end].of->workload == found->rows[begin].of->workload;
+             end++) {
+            const headline_row *row = &found->rows[end];
+            rows[row->of->precision]++;
+            for (size_t role = 0; role < found->role_count; role++)
+                passes[row->of->precision] += row->best[role] && row->best[role]->status == STATUS_OK;
+        }
+        gs_precision chosen = passes[GS_F32] > passes[GS_F64] || !rows[GS_F64] ? GS_F32 : GS_F64;
+        for (size_t i = begin; i < end; i++)
+            found->rows[i].featured = found->rows[i].of->precision == chosen;
+    }
+}
+
+bool headlines_find(const findings *all, headlines *found, failure *why) {
+    *found = (headlines){0};
+    if (!find_machines(all, found))
+        return FAIL(why, "out of memory");
+    find_backends(all, found);
+    for (size_t begin = 0, end; begin < all->records.count; begin = end) {
+        end = case_group_end(all, begin);
+        for (size_t machine = 0; machine < found->machine_count; machine++) {
+            headline_row row = {.of = &all->by_case[begin]->of, .machine = machine};
+            if (!fill_row(all, found, begin, end, &row))
+                continue;
+            headline_row *rows = list_grow(found->rows, found->row_count, sizeof row);
+            if (!rows)
+                return FAIL(why, "out of memory");
+            (found->rows = rows)[found->row_count++] = row;
+        }
+    }
+    choose_featured(found);
+    return true;
+}
+
+void headlines_free(headlines *found) {
+    free(found->machines);
+    free(found->rows);
+}
+
+label role_label(const headlines *found, size_t role) {
+    if (role < ROLE_TUNED)
+        return role == ROLE_NAIVE ? (label){"Naive"} : (label){"Best library"};
+    if (role + 1 == found->role_count)
+        return (label){"CPU"};
+    const char *backend = found->backends[role - ROLE_TUNED];
+    label text;
+    FORMAT(text.text, "%s tuned",
+           text_equal(backend, "cuda")     ? "CUDA"
+           : text_equal(backend, "opencl") ? "OpenCL"
+                                           : backend);
+    return text;
+}
+
+label headline_label(const record *best, size_t role) {
+    label text = outcome_label(best);
+    if (best->status == STATUS_OK && role == ROLE_LIBRARY && best->path[0])
+        APPEND(text.text, " (%.*s)", (int)strcspn(best->path, " ,"), best->path);
+    return text;
+}
+
+void headlines_table(document *page, const headlines *found, bool featured_only) {
+    unsigned marks = 0;
+    table_begin(page, "Case|Device");
+    for (size_t role = 0; role < found->role_count; role++)
+        table_column(page, role_label(found, role).text);
+    for (const headline_row *row = found->rows; row < found->rows + found->row_count; row++) {
+        if (featured_only && !row->featured)
+            continue;
+        table_cell(page, "%s %s %s", row->of->workload->name, precision_names[row->of->precision],
+                   case_size_label(row->of, -1).text);
+        table_text(page, found->machines[row->machine]->device);
+        for (size_t role = 0; role < found->role_count; role++) {
+            const record *best = row->best[role];
+            table_text(page, best ? headline_label(best, role).text : "-");
+            table_tone(page, best ? status_tone(best->status) : TONE_QUIET);
+            marks |= best && best->status == STATUS_OK ? best->marks : 0;
+        }
+    }
+    table_end(page);
+    if (found->row_count)
+        document_paragraph(page,
+                           "Median times. A row is one run on one machine, and CPU is that machine's processor. Naive, "
+                           "library and CPU are each the fastest that passed. %sA dash: no such case in the run.",
+                           mark_legend(marks).text);
+}
