@@ -1,0 +1,100 @@
+/* The command stays one that others can run, with stand-ins for the user's files. */
+#include <strings.h>
+
+#include "options/suite.h"
+#include "publish/publication.h"
+
+typedef struct {
+    const json_t *about;
+    privacy *hidden;
+    unsigned inputs;
+} rewriting;
+
+static label file_stand_in(rewriting *state, const char *file, const char *stem) {
+    static const char known_extensions[] = ".csv,.tsv,.txt,.npy,.mtx,.gz,.cu,.cl,.json";
+    const char *extension = strrchr(path_base(file), '.');
+    label stand_in;
+    FORMAT(stand_in.text, "%s%s", stem, extension && text_list_has(known_extensions, extension) ? extension : "");
+    privacy_hide_file(state->hidden, file, stand_in.text);
+    return stand_in;
+}
+
+/* A UUID, or the start of one, becomes the card's index. */
+static label device_stand_in(const rewriting *state, const char *wanted) {
+    const json_t *devices = json_object_get(state->about, "devices");
+    const char *start = strncasecmp(wanted, "GPU-", 4) == 0 ? wanted + 4 : wanted;
+    label stand_in;
+    FORMAT(stand_in.text, "%s", wanted);
+    for (size_t i = 0; strlen(start) >= 8 && i < json_array_size(devices); i++)
+        if (strncasecmp(json_text_at(json_array_get(devices, i), "uuid"), start, strlen(start)) == 0)
+            FORMAT(stand_in.text, "%.0f", json_number_at(json_array_get(devices, i), "device_index"));
+    return stand_in;
+}
+
+/* Each item of a list, without its folder and without a user's or a machine's name. */
+static json_t *without_folders(const rewriting *state, const char *list, char separator, bool are_files) {
+    path item, names = {""};
+    while (text_next_item(&list, separator, item.text, sizeof item.text)) {
+        json_t *name = privacy_text(state->hidden, path_base(item.text), !are_files && !strchr(item.text, '/'));
+        APPEND(names.text, "%s%s", names.text[0] ? "," : "", name ? json_string_value(name) : "");
+        json_decref(name);
+    }
+    return json_of_text(names.text);
+}
+
+static json_t *value_for_public(rewriting *state, const char *option, const char *value) {
+    if (text_equal(option, "--input")) {
+        label stem;
+        FORMAT(stem.text, "input-%u", ++state->inputs);
+        return json_of_text(file_stand_in(state, value, stem.text).text);
+    }
+    if (text_equal(option, "--kernel"))
+        return json_of_text(file_stand_in(state, value, "kernel").text);
+    if (text_equal(option, "--device"))
+        return json_of_text(device_stand_in(state, value).text);
+    if (text_equal(option, "--backend"))
+        return without_folders(state, value, ',', false);
+    if (text_equal(option, "--suite") && text_find(suite_names, value) < 0)
+        return without_folders(state, value, '\0', true);
+    return json_of_text(value);
+}
+
+json_t *command_for_public(const json_t *about, const options *given, privacy *hidden) {
+    rewriting state = {about, hidden, 0};
+    const char *replayed = text_equal(given->command, "replay") ? given->operands.items[0] : NULL;
+    const json_t *words = json_object_get(about, "command");
+    json_t *command = json_array();
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        const char *word = json_string_value(json_array_get(words, i)), *equals = strchr(word, '=');
+        label option;
+        FORMAT(option.text, "%.*s", (int)strcspn(word, "="), word);
+        if (text_list_has("--resume,--task", word))
+            continue;
+        if (word == replayed) {
+            json_array_append_new(command, json_string("case.json"));
+            continue;
+        }
+        if (!text_list_has("--out,--input,--kernel,--device,--backend,--suite", option.text)) {
+            json_array_append_new(command, json_of_text(word));
+            continue;
+        }
+        const char *value = equals ? equals + 1 : json_string_value(json_array_get(words, ++i));
+        if (!value || text_equal(option.text, "--out"))
+            continue;
+        json_array_append_new(command, json_of_text(option.text));
+        json_array_append_new(command, value_for_public(&state, option.text, value));
+    }
+    return command;
+}
+
+bool command_read(const json_t *about, stored_command *command, failure *why) {
+    const json_t *words = json_object_get(about, "command");
+    *command = (stored_command){0};
+    if (json_array_size(words) > COUNT_OF(command->words))
+        return FAIL(why, "its command is too long");
+    for (size_t i = 1; i < json_array_size(words); i++)
+        command->words[i - 1] = (char *)json_string_value(json_array_get(words, i));
+    /* What an unknown option's value gives away is unknown too. */
+    return options_parse(command->words, (command_bit)~0U, &command->given, why) ||
+           failure_at(why, "this gpusweep cannot read the run's command");
+}

@@ -1,0 +1,140 @@
+/* Where a run is filed. The same experiment on the same device and driver always gets the same place. */
+#include <ctype.h>
+#include <strings.h>
+
+#include "options/suite.h"
+#include "publish/publication.h"
+
+/* Adds text to a folder's name: lower-case letters, digits and the points of a version, with hyphens between words. */
+static void add_words(label *name, const char *text) {
+    bool gap = true;
+    for (const char *at = text; *at; at++) {
+        if (strncasecmp(at, "(r)", 3) == 0 || strncasecmp(at, "(tm)", 4) == 0)
+            at = strchr(at, ')');
+        bool kept = isalnum((unsigned char)*at) ||
+                    (*at == '.' && at > text && isdigit((unsigned char)at[-1]) && isdigit((unsigned char)at[1]));
+        if (kept)
+            APPEND(name->text, "%s%c", gap && name->text[0] ? "-" : "", tolower((unsigned char)*at));
+        gap = !kept;
+    }
+}
+
+/* The first GPU; without one the cpu backend, or else the first device. */
+static const json_t *main_device(const json_t *about) {
+    const json_t *devices = json_object_get(about, "devices"), *chosen = json_array_get(devices, 0);
+    for (size_t i = 0; i < json_array_size(devices); i++) {
+        const json_t *device = json_array_get(devices, i);
+        if (!text_equal(json_text_at(device, "kind"), "cpu"))
+            return device;
+        chosen = text_equal(json_text_at(device, "backend"), "cpu") ? device : chosen;
+    }
+    return chosen;
+}
+
+static label device_name(const json_t *about) {
+    const json_t *device = main_device(about);
+    label name = {""};
+    add_words(&name, text_equal(json_text_at(device, "kind"), "cpu")
+                         ? json_text_at(json_object_get(about, "machine"), "processor")
+                         : json_text_at(device, "name"));
+    if (!name.text[0] || text_equal(name.text, "local"))
+        add_words(&name, "device");
+    return name;
+}
+
+/* A processor has no driver, and its BLAS stands in: "OpenBLAS 0.3.21 NO_LAPACKE ..." up to the version. */
+static label driver_name(const json_t *about) {
+    const json_t *device = main_device(about);
+    const char *kernel_driver = json_text_at(device, "kernel_driver"), *libraries = json_text_at(device, "libraries");
+    label name = {""}, library;
+    add_words(&name, kernel_driver[0] ? kernel_driver : json_text_at(device, "driver"));
+    size_t version = strcspn(libraries, "0123456789");
+    FORMAT(library.text, "%.*s", (int)(version + strcspn(libraries + version, " ;,")), libraries);
+    if (!name.text[0])
+        add_words(&name, library.text);
+    if (!name.text[0])
+        add_words(&name, "no driver");
+    return name;
+}
+
+static void add_suite(label *name, const char *given) {
+    const char *extension = strrchr(given, '.');
+    label stem;
+    FORMAT(stem.text, "%s%.*s", text_find(suite_names, given) < 0 ? "suite " : "",
+           (int)(extension ? (size_t)(extension - given) : strlen(given)), given);
+    add_words(name, stem.text);
+}
+
+static void add_workloads(label *name, const options *given, const record *first) {
+    if (text_equal(given->command, "replay"))
+        add_words(name, first->of.workload->name);
+    for (size_t kind = 0; workloads[kind]; kind++)
+        for (size_t i = 0; i < given->operands.count; i++)
+            if (text_equal(given->operands.items[i], workloads[kind]->name))
+                add_words(name, workloads[kind]->name);
+}
+
+static int by_text(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Every axis of a sweep; of a search, the one that is searched. */
+static void add_axes(label *name, const options *given) {
+    word_list axes = given->axes;
+    qsort((void *)axes.items, axes.count, sizeof *axes.items, by_text);
+    for (size_t i = 0; i < axes.count; i++) {
+        label swept;
+        FORMAT(swept.text, "%.*s", (int)strcspn(axes.items[i], "="), axes.items[i]);
+        if (text_equal(given->command, "run") || (text_equal(given->command, "limits") && strchr(axes.items[i], ':')))
+            add_words(name, swept.text);
+    }
+}
+
+static bool has_user_variant(const record_list *records) {
+    for (size_t i = 0; i < records->count; i++)
+        if (text_equal(records->items[i].of.variant, "user"))
+            return true;
+    return false;
+}
+
+/* What makes the same cases another experiment. */
+static void add_conditions(label *name, const options *given, const stored_run *run) {
+    label input, part;
+    FORMAT(input.text, "input %.6s", json_text_at(json_object_get(run->about, "identity"), "input"));
+    FORMAT(part.text, "part %s", given->part ? given->part : "");
+    const struct {
+        bool applies;
+        const char *words;
+    } conditions[] = {
+        {given->inputs.count > 0, input.text},
+        {given->data && !text_equal(given->data, pattern_names[DATA_UNIFORM]), given->data},
+        {has_user_variant(&run->records), "user"},
+        {given->portable, "portable"},
+        {given->watchdog_s > 0, "watchdog"},
+        {given->memory_limit > 0, "memory limit"},
+        {given->slice_s > 0, "sliced"},
+        {given->device && text_equal(given->device, "all"), "all devices"},
+        {given->concurrent, "concurrent"},
+        {given->part != NULL, part.text},
+    };
+    for (size_t i = 0; i < COUNT_OF(conditions); i++)
+        if (conditions[i].applies)
+            add_words(name, conditions[i].words);
+}
+
+bool place_of_run(const stored_run *run, path *place, failure *why) {
+    stored_command command;
+    if (!command_read(run->about, &command, why))
+        return false;
+    const options *given = &command.given;
+    label name = {""};
+    if (text_equal(given->command, "run") && !given->axes.count && !given->inputs.count)
+        add_suite(&name, given->suite ? given->suite : "default");
+    else
+        add_words(&name, given->command);
+    add_workloads(&name, given, &run->records.items[0]);
+    add_axes(&name, given);
+    add_conditions(&name, given, run);
+    FORMAT(place->text, "%s/%s/%s", device_name(run->about).text, driver_name(run->about).text, name.text);
+    return name.text[0] || FAIL(why, "the run's command has no name");
+}

@@ -1,0 +1,28 @@
+/* From a results folder to its place under results/. */
+#pragma once
+
+#include "options/options.h"
+#include "publish/privacy.h"
+#include "results/stored.h"
+
+/* validation.c: whether a run is whole, and its files agree. */
+bool run_validate(const stored_run *run, failure *why);
+
+typedef struct {
+    char *words[8 * MAX_WORDS]; /* they belong to the run.json that was read */
+    options given;
+} stored_command;
+
+/* command.c, for a valid run.json: its command, and the same without what is private, which `hidden` learns. */
+bool command_read(const json_t *about, stored_command *command, failure *why);
+json_t *command_for_public(const json_t *about, const options *given, privacy *hidden);
+
+/* place.c: DEVICE/DRIVER/SUITE for a run that has been cleaned. */
+bool place_of_run(const stored_run *run, path *place, failure *why);
+
+/* copy.c: writes the run's cleaned data into `to`, which exists. */
+bool run_copy_cleaned(const stored_run *run, const char *to, failure *why);
+
+/* shelf.c: files the run under `into`, rebuilds the pages there, and gives the run's new folder. A failure leaves the
+ * published runs as they were. */
+bool run_publish(const char *folder, const char *into, bool replace, path *filed, failure *why);

@@ -1,0 +1,51 @@
+#include <math.h>
+
+#include "publish/publication.h"
+
+/* A reader forgives a torn last line, since the run may have been killed; a finished run has none. */
+static bool check_ending(const char *folder, const char *name, failure *why) {
+    path file = path_join(folder, name);
+    FILE *stream = fopen(file.text, "re");
+    if (!stream)
+        return true;
+    bool whole = fseek(stream, -1, SEEK_END) != 0 || getc(stream) == '\n';
+    (void)fclose(stream);
+    return whole || FAIL(why, "%s is cut short in its last line", file.text);
+}
+
+static bool check_about(const json_t *about, failure *why) {
+    const json_t *command = json_object_get(about, "command"), *devices = json_object_get(about, "devices");
+    bool whole = json_array_size(command) >= 2 && json_array_size(devices) && json_text_at(about, "started")[0] &&
+                 json_text_at(json_object_get(about, "machine"), "processor")[0];
+    for (size_t i = 0; i < json_array_size(command); i++)
+        whole &= json_is_string(json_array_get(command, i));
+    if (!whole)
+        return FAIL(why, "it lacks a valid \"command\", \"started\", \"machine\" or \"devices\"");
+    return json_is_true(json_object_get(about, "finished")) ||
+           FAIL(why, "the run did not finish; continue it with --resume, or run it again");
+}
+
+static bool check_record(const stored_run *run, const record *result, failure *why) {
+    if (!stored_device(run, result->backend, result->device_index))
+        return FAIL(why, "run.json lists no device %u of its backend '%s'", result->device_index, result->backend);
+    bool timed = isfinite(result->time.median_s) && result->time.median_s >= 0;
+    for (size_t i = 0; i < result->time.sample_count; i++)
+        timed &= result->time.samples_s[i] >= 0;
+    if (!timed)
+        return FAIL(why, "a time is negative or not finite");
+    return !status_is_timed(result->status) || result->time.sample_count ||
+           FAIL(why, "its status is %s, but it has no timing", status_names[result->status]);
+}
+
+bool run_validate(const stored_run *run, failure *why) {
+    if (!run->about)
+        return FAIL(why, "%s has no run.json", run->folder);
+    if (!check_about(run->about, why))
+        return failure_at(why, "%s/run.json", run->folder);
+    if (!check_ending(run->folder, "results.jsonl", why) || !check_ending(run->folder, "limits.jsonl", why))
+        return false;
+    for (size_t i = 0; i < run->records.count; i++)
+        if (!check_record(run, &run->records.items[i], why))
+            return failure_at(why, "%s/results.jsonl, record %zu", run->folder, i + 1);
+    return run->records.count || FAIL(why, "%s holds no case", run->folder);
+}
