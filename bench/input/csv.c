@@ -1,233 +1,209 @@
-#include "input/csv.h"
-
-#include <ctype.h>
-#include <errno.h>
+/* Delimited text, in one pass. Its form comes from a sample of the first rows, and every later row is held to it. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#include "base/list.h"
-#include "base/text.h"
+#include "input/csv_reader.h"
+#include "input/number.h"
 
-typedef struct {
-    char *text;
-    size_t capacity;
-    char **cells;
-    size_t count;
-    uint64_t number; /* of its line, from 1 */
-} row;
+enum { FORECAST_VALUES = 1 << 20 };
 
-typedef struct {
-    FILE *from;
-    uint64_t lines, first_data_line;
-    row first, current;
-    bool header;
-    size_t *chosen; /* positions of the columns to keep */
-    size_t chosen_count;
-    bool *watched; /* columns left out as text without the user's say, which must stay text */
-} reader;
+typedef enum { ROW_WHOLE, ROW_LACKING, ROW_WRONG } verdict;
 
-static bool number_from(const char *cell, double *value) {
-    /* strtod alone would also take hexadecimal, "nan" and "inf". */
-    if (!cell[0] || cell[strspn(cell, "0123456789+-.eE")])
-        return false;
-    char *end = NULL;
-    *value = strtod(cell, &end);
-    return !*end && isfinite(*value);
+static const cell *cell_at(const row *one, size_t column) {
+    static const cell absent = {.text = ""};
+    return column < one->count ? &one->cells[column] : &absent;
 }
 
-static bool is_number(const char *cell) {
-    double value;
-    return number_from(cell, &value);
+/* Where the table may have been taken to start in the wrong place, says how to set that right. */
+static void advise_on_start(const csv_reader *csv, failure *why) {
+    const row *at = &csv->current;
+    size_t words = 0;
+    for (size_t i = 0; i < at->used; i++)
+        words += cell_classify(&at->cells[i], 0) == CELL_TEXT;
+    if (at->line == csv->first_line && !csv->form.header_rows && words)
+        APPEND(why->text, "; if this line names the columns, give --header yes");
+    else if (words == at->used && words > 1 && at->line <= csv->form.top.rows[csv->form.top.count - 1].line)
+        APPEND(why->text, "; if the table starts here, give --skip %" PRIu64, at->line - 1);
 }
 
-/* Such as 1,5 or $15 or 1 234: leaving that column out as text would be a misreading. Dates have two equal marks. */
-static bool is_dressed_number(const char *cell) {
-    const char *digits = cell + strcspn(cell, "0123456789"), *dot = strchr(cell, '.');
-    size_t length = strspn(digits, "0123456789.,' ");
-    bool date = dot && dot != strrchr(cell, '.') && strspn(dot + 1, "0123456789") <= 2;
-    for (const char *at = cell; *at; at++)
-        if ((at < digits || at >= digits + length) && (isalnum((unsigned char)*at) || strchr("/:_#", *at)))
-            return false;
-    return length > 0 && !date;
+static verdict check_width(const csv_reader *csv, failure *why) {
+    const row *at = &csv->current;
+    const sample *top = &csv->form.top;
+    if (at->used <= top->width && at->count >= top->used)
+        return ROW_WHOLE;
+    bool lacking = at->count < top->used;
+    failure_set(why, "line %" PRIu64 " has %zu %s, but the table has %zu", at->line, at->count,
+                at->count == 1 ? "cell" : "cells", top->used);
+    if (lacking)
+        APPEND(why->text, ", so column %zu is missing; " DROP_ADVICE, at->count + 1);
+    else
+        APPEND(why->text, "; quote the cells that hold a %s, or give --delimiter", delimiter_name(top->form.delimiter));
+    if (at->line == csv->first_line)
+        APPEND(why->text, "; if it is not part of the table, give --skip %" PRIu64, at->lines_read);
+    return lacking ? ROW_LACKING : ROW_WRONG;
 }
 
-/* Cuts the cell at `*at` out of its line, and moves `*at` to the next cell or to NULL. */
-static bool cut_cell(char **at, char **cell, failure *why) {
-    char *read = *at + strspn(*at, " "), *end = NULL;
-    *cell = read;
-    if (*read == '"') {
-        end = read++;
-        for (; *read != '"' || read[1] == '"'; read += *read == '"' ? 2 : 1) {
-            if (!*read)
-                return FAIL(why, "a quote is not closed");
-            *end++ = *read;
-        }
-        read += 1 + strspn(read + 1, " ");
-    } else {
-        read += strcspn(read, ",;\t");
-        for (end = read; end > *cell && end[-1] == ' ';)
-            end--;
-    }
-    if (*read == ';' || *read == '\t')
-        return FAIL(why, "cells are separated by %s; save the file with commas and decimal points",
-                    *read == ';' ? "semicolons" : "tabs");
-    if (*read && *read != ',')
-        return FAIL(why, "text follows a closing quote");
-    *at = *read ? read + 1 : NULL;
-    *end = '\0';
-    return true;
-}
-
-/* Reads the next row that is not empty. At the end of the file its count is 0. */
-static bool next_row(reader *csv, row *into, failure *why) {
-    into->count = 0;
-    for (ssize_t length; (length = getline(&into->text, &into->capacity, csv->from)) > 0;) {
-        into->number = ++csv->lines;
-        char *at = into->text;
-        if (strlen(at) != (size_t)length)
-            return FAIL(why, "this is not plain text (it may be compressed, binary or UTF-16); save it as UTF-8 CSV");
-        while (length && (at[length - 1] == '\n' || at[length - 1] == '\r'))
-            at[--length] = '\0';
-        if (strchr(at, '\r'))
-            return FAIL(why, "lines end with a carriage return alone; save the file with LF or CRLF endings");
-        if (into->number == 1 && strncmp(at, "\xEF\xBB\xBF", 3) == 0)
-            at += 3;
-        if (!at[strspn(at, " ,")])
+static verdict read_values(csv_reader *csv, failure *why) {
+    const row *at = &csv->current;
+    for (size_t i = 0; i < csv->chosen.count; i++) {
+        size_t column = csv->chosen.positions[i];
+        const cell *one = cell_at(at, column);
+        double *value = &csv->values[i];
+        bool read = number_plain(one->text, one->length, csv->decimal.mark, value) ||
+                    decimal_read(&csv->decimal, csv->input, one, at->line, csv->form.top.form.delimiter, value, why);
+        if (read && isfinite(*value))
             continue;
-        while (at) {
-            char **cells = list_grow(into->cells, into->count, sizeof *cells);
-            if (!cells)
-                return FAIL(why, "out of memory");
-            into->cells = cells;
-            if (!cut_cell(&at, &cells[into->count++], why))
-                return failure_at(why, "line %" PRIu64, into->number);
-        }
-        if (into->count != csv->first.count)
-            return FAIL(why, "line %" PRIu64 " has %zu cells, but line %" PRIu64 " has %zu", into->number, into->count,
-                        csv->first.number, csv->first.count);
+        if (read && csv->input->how.drop)
+            return ROW_LACKING;
+        if (read && one->length)
+            failure_set(why, "'%.40s' is not a finite number such as -1234.5; " DROP_ADVICE, cell_label(one).text);
+        else if (read)
+            failure_set(why, "the cell is empty; " DROP_ADVICE);
+        if (read && !csv->input->how.columns && csv->chosen.count > 1)
+            APPEND(why->text, ", and --column picks the columns");
+        failure_at(why, "line %" PRIu64 ", %s", at->line, layout_column(&csv->form, column).text);
+        return read ? ROW_LACKING : ROW_WRONG;
+    }
+    return ROW_WHOLE;
+}
+
+static bool is_totals_row(const row *one) {
+    static const char *const labels[] = {"total", "totals", "total:", "totals:", "grand total", "subtotal", NULL};
+    const cell *first = one->cells;
+    while (!first->length && first + 1 < one->cells + one->count)
+        first++;
+    return first->length >= 5 && *first->text > '9' && cell_is(first, labels);
+}
+
+/* Words below the table, such as its source. They must not look like a row that has lost its numbers. */
+static bool is_footnote(const csv_reader *csv) {
+    const row *at = &csv->current;
+    const sample *top = &csv->form.top;
+    if (!csv->input->values.rows || cell_classify(at->cells, 0) != CELL_TEXT)
+        return false;
+    size_t numbers = 0;
+    for (size_t i = 0; i < at->used; i++)
+        numbers += cell_classify(&at->cells[i], 0) >= CELL_DRESSED;
+    if (csv->after_empty_row || csv->lines_below)
+        return !numbers;
+    bool sentence = at->used == 1 && top->used > 1 && cell_has(at->cells, ' ');
+    return sentence && (csv->form.kinds[0] != COLUMN_TEXT || (at->count == 1 && cell_has(at->cells, ':')));
+}
+
+/* A row whose first cell is text may start like a comment: "#1 hit,5". */
+static bool is_row_after_all(csv_reader *csv) {
+    const row *at = &csv->current;
+    bool alike = csv->form.kinds[0] == COLUMN_TEXT && at->count == csv->form.top.width &&
+                 at->cells[0].text[-1] != ' ' && at->cells[0].text[-1] != '\t';
+    for (size_t i = 0; alike && i < csv->chosen.count; i++)
+        alike = cell_classify(cell_at(at, csv->chosen.positions[i]), 0) == CELL_NUMBER;
+    if (alike && !csv->marked_line)
+        csv->marked_line = at->line;
+    return alike;
+}
+
+static bool store(csv_reader *csv, failure *why) {
+    grid *to = &csv->input->values;
+    for (size_t i = 0; i < csv->chosen.count; i++)
+        csv->sums[i] += csv->last[i] = csv->values[i];
+    if (!grid_append(to, csv->values, why))
+        return false;
+    if (to->rows * to->columns < csv->next_forecast)
+        return true;
+    /* Refuses early what is sure not to fit. The margin is for rows that grow longer further down. */
+    csv->next_forecast += FORECAST_VALUES;
+    double rows = (double)to->rows / stream_share_read(csv->input->from);
+    return rows * (double)to->columns * sizeof(double) < 1.5 * (double)to->memory ||
+           grid_fits(to, rows, (double)to->columns, why) || failure_at(why, "by its size and first rows");
+}
+
+/* Totals and footnotes are left out if they end the file. If data follows, they were bad rows. */
+static void hold_below(csv_reader *csv, bool totals, const failure *why) {
+    if (!csv->lines_below && !csv->totals_rows)
+        csv->why_not_below = *why;
+    ++*(totals ? &csv->totals_rows : &csv->lines_below);
+}
+
+static bool take_row(csv_reader *csv, failure *why) {
+    if (is_totals_row(&csv->current)) {
+        failure_set(why, "line %" PRIu64 " is a row of totals within the table; " DROP_ADVICE, csv->current.line);
+        hold_below(csv, true, why);
         return true;
     }
-    return !ferror(csv->from) || FAIL(why, "cannot read it: %s", strerror(errno));
-}
-
-static label column_name(const reader *csv, size_t column) {
-    label name;
-    if (csv->header && csv->first.cells[column][0])
-        FORMAT(name.text, "column %zu (%s)", column + 1, csv->first.cells[column]);
-    else
-        FORMAT(name.text, "column %zu", column + 1);
-    return name;
-}
-
-static bool is_header(const row *first) {
-    for (size_t i = 0; i < first->count; i++)
-        if (is_number(first->cells[i]) || is_dressed_number(first->cells[i]))
-            return false;
-    return true;
-}
-
-static bool choose(reader *csv, size_t column, failure *why) {
-    size_t *chosen = list_grow(csv->chosen, csv->chosen_count, sizeof *chosen);
-    if (!chosen)
-        return FAIL(why, "out of memory");
-    csv->chosen = chosen;
-    chosen[csv->chosen_count++] = column;
-    return true;
-}
-
-static bool choose_named(reader *csv, const char *name, failure *why) {
-    for (size_t i = 0; csv->header && i < csv->first.count; i++)
-        if (text_equal(csv->first.cells[i], name))
-            return choose(csv, i, why);
-    for (size_t i = 0; csv->header && i < csv->first.count; i++)
-        if (strcasecmp(csv->first.cells[i], name) == 0)
-            return choose(csv, i, why);
-    char *end = NULL;
-    unsigned long long number = strtoull(name, &end, 10);
-    if (!*end && number >= 1 && number <= csv->first.count)
-        return choose(csv, number - 1, why);
-    failure_set(why, "no column '%s'; give a number from 1 to %zu%s", name, csv->first.count,
-                csv->header ? ", or one of:" : " (the file has no header)");
-    for (size_t i = 0; csv->header && i < csv->first.count; i++)
-        APPEND(why->text, "%s %s", i ? "," : "", csv->first.cells[i]);
+    verdict found = check_width(csv, why);
+    if (found == ROW_WHOLE && csv->watched_count && !csv_watch_columns(csv, why))
+        return false;
+    found = found == ROW_WHOLE ? read_values(csv, why) : found;
+    if (found != ROW_WHOLE && is_footnote(csv)) {
+        hold_below(csv, false, why);
+        return true;
+    }
+    if (csv->lines_below || csv->totals_rows) {
+        if (!csv->input->how.drop)
+            return FAIL(why, "%s", csv->why_not_below.text);
+        csv->dropped += csv->lines_below + csv->totals_rows;
+        csv->lines_below = csv->totals_rows = 0;
+    }
+    if (found == ROW_WHOLE)
+        return store(csv, why);
+    csv->dropped++;
+    if (found == ROW_LACKING && csv->input->how.drop)
+        return true;
+    advise_on_start(csv, why);
     return false;
 }
 
-static bool choose_columns(reader *csv, const row *data, const char *columns, csv_summary *summary, failure *why) {
-    csv->watched = calloc(data->count, sizeof *csv->watched);
-    if (!csv->watched)
-        return FAIL(why, "out of memory");
-    char name[256];
-    for (const char *list = columns; text_next_item(&list, ',', name, sizeof name);)
-        if (!choose_named(csv, name, why))
+static bool read_rows(csv_reader *csv, failure *why) {
+    row *at = &csv->current;
+    while (row_next(at, csv->input->from, csv->form.top.form, why)) {
+        if (!at->count)
+            return true;
+        bool empty = !at->comment && row_is_empty(at->cells, at->count, at->used);
+        if (empty)
+            csv->empty_rows++;
+        else if (at->comment && !is_row_after_all(csv))
+            csv->comments++;
+        else if (!take_row(csv, why))
             return false;
-    for (size_t i = 0; !columns && i < data->count; i++) {
-        csv->watched[i] = !is_number(data->cells[i]) && !is_dressed_number(data->cells[i]);
-        if (csv->watched[i])
-            APPEND(summary->left_out, "%s%s", summary->left_out[0] ? ", " : "", column_name(csv, i).text);
-        else if (!choose(csv, i, why))
-            return false;
+        csv->after_empty_row = empty;
     }
-    return csv->chosen_count ||
-           FAIL(why,
-                "line %" PRIu64 " has no number; expected cells separated by commas, under one header line at most",
-                data->number);
+    return false;
 }
 
-static bool emit(const reader *csv, const row *data, FILE *to, failure *why) {
-    for (size_t i = 0; i < data->count; i++) {
-        if (csv->watched[i] && is_number(data->cells[i]))
-            return FAIL(why,
-                        "line %" PRIu64 ", %s: a number, where line %" PRIu64
-                        " has text or nothing; correct the column, or name the others with --column",
-                        data->number, column_name(csv, i).text, csv->first_data_line);
-        if (i == 0 && strcasecmp(data->cells[i], "total") == 0)
-            return FAIL(why, "line %" PRIu64 " is a row of totals, and would count as data; remove it", data->number);
-    }
-    for (size_t i = 0; i < csv->chosen_count; i++) {
-        const char *cell = data->cells[csv->chosen[i]];
-        double value;
-        if (!number_from(cell, &value))
-            return FAIL(why, "line %" PRIu64 ", %s: '%.40s' is not a finite number such as -1234.5", data->number,
-                        column_name(csv, csv->chosen[i]).text, cell);
-        if (fwrite(&value, sizeof value, 1, to) != 1)
-            return FAIL(why, "no memory for it: %s", strerror(errno));
+/* By lines, since a preamble need not keep to the rules of quoting. */
+static bool skip_lines(csv_reader *csv, failure *why) {
+    stream *from = csv->input->from;
+    while (csv->current.lines_read < csv->input->how.skip) {
+        if (!stream_fill(from, 2, why))
+            return false;
+        if (!stream_held(from))
+            break;
+        char at = *from->at++;
+        csv->current.lines_read += at == '\n' || (at == '\r' && (!stream_held(from) || *from->at != '\n'));
     }
     return true;
 }
 
-static bool read_rows(reader *csv, const char *columns, FILE *to, csv_summary *summary, failure *why) {
-    if (!next_row(csv, &csv->first, why))
+static bool go_to_table(csv_reader *csv, failure *why) {
+    if (!skip_lines(csv, why) || !layout_find(csv->input, csv->current.lines_read, &csv->form, why))
         return false;
-    if (!csv->first.count)
-        return FAIL(why, "the file is empty");
-    summary->header = csv->header = is_header(&csv->first);
-    if (csv->header && !next_row(csv, &csv->current, why))
-        return false;
-    const row *data = csv->header ? &csv->current : &csv->first;
-    if (!data->count)
-        return FAIL(why, "the file has no row of numbers");
-    if (!choose_columns(csv, data, columns, summary, why))
-        return false;
-    csv->first_data_line = data->number;
-    summary->columns = csv->chosen_count;
-    for (; data->count; data = &csv->current, summary->rows++)
-        if (!emit(csv, data, to, why) || !next_row(csv, &csv->current, why))
-            return false;
+    const sample_row *first = &csv->form.top.rows[csv->form.first];
+    csv->input->from->at += first->offset;
+    csv->current.lines_read = first->line - 1;
+    csv->first_line = first->line;
     return true;
 }
 
-bool csv_read(FILE *from, const char *columns, FILE *to, csv_summary *summary, failure *why) {
-    reader csv = {.from = from};
-    bool read = read_rows(&csv, columns, to, summary, why);
-    free(csv.first.text);
-    free(csv.first.cells);
-    free(csv.current.text);
+bool csv_read(reading *input, failure *why) {
+    csv_reader csv = {.input = input, .next_forecast = FORECAST_VALUES};
+    bool read =
+        go_to_table(&csv, why) && csv_choose_columns(&csv, why) && read_rows(&csv, why) && csv_conclude(&csv, why);
+    layout_free(&csv.form);
     free(csv.current.cells);
-    free(csv.chosen);
+    free(csv.chosen.positions);
     free(csv.watched);
+    free(csv.values);
     return read;
 }

@@ -1,14 +1,16 @@
 #include "input/table.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/host.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "input/csv.h"
+#include "input/reading.h"
 
 /* The shared memory holds the values, then the number of rows and of columns. */
 typedef struct {
@@ -34,35 +36,49 @@ bool inputs_map(inputs *all, int descriptor, failure *why) {
     return true;
 }
 
-static bool convert(FILE *from, const char *columns, int descriptor, csv_summary *summary, failure *why) {
-    FILE *to = fdopen(dup(descriptor), "w");
-    if (!to)
+/* A tenth of the free memory stays for everything else. Shared memory also counts as a file, and is mapped whole. */
+static uint64_t memory_for_input(void) {
+    uint64_t most = host_memory_available() / 10 * 9;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < most)
+        most = limit.rlim_cur;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < most + sizeof(trailer))
+        most = limit.rlim_cur > sizeof(trailer) ? limit.rlim_cur - sizeof(trailer) : 0;
+    return most;
+}
+
+/* Closes the grid first, so that the values are never mapped twice. */
+static bool adopt(inputs *all, grid *values, failure *why) {
+    trailer shape = {values->rows, values->columns};
+    bool stored = fseeko(values->file, 0, SEEK_END) == 0 && fwrite(&shape, sizeof shape, 1, values->file) == 1 &&
+                  fflush(values->file) == 0;
+    int descriptor = stored ? fcntl(fileno(values->file), F_DUPFD_CLOEXEC, 0) : -1;
+    if (descriptor < 0)
         return FAIL(why, "no memory for it: %s", strerror(errno));
-    bool read = csv_read(from, columns, to, summary, why);
-    trailer shape = {summary->rows, summary->columns};
-    bool stored = fwrite(&shape, sizeof shape, 1, to) == 1 && !ferror(to);
-    stored = fclose(to) == 0 && stored;
-    return read && (stored || FAIL(why, "no memory for it: %s", strerror(errno)));
+    grid_close(values);
+    if (inputs_map(all, descriptor, why))
+        return true;
+    close(descriptor);
+    return false;
 }
 
 bool inputs_read(inputs *all, const char *file, const input_options *how, failure *why) {
-    FILE *from = text_equal(file, "-") ? stdin : fopen(file, "re");
-    if (!from)
+    bool piped = text_equal(file, "-");
+    int from = piped ? STDIN_FILENO : open(file, O_RDONLY | O_CLOEXEC);
+    if (from < 0)
         return FAIL(why, "cannot read %s: %s", file, strerror(errno));
-    csv_summary summary = {0};
-    int descriptor = memfd_create("gpusweep-input", MFD_CLOEXEC);
-    bool read = convert(from, how->columns, descriptor, &summary, why) && inputs_map(all, descriptor, why);
-    if (from != stdin)
-        (void)fclose(from);
-    if (!read) {
-        close(descriptor);
+    reading input;
+    bool read = reading_run(&input, from, how, memory_for_input(), why) && adopt(all, &input.values, why);
+    grid_close(&input.values);
+    if (!piped)
+        close(from);
+    if (!read)
         return failure_at(why, "%s", file);
-    }
     const table *one = &all->tables[all->count - 1];
     all->hash = hash_bytes(random_at(all->hash, one->columns), one->values, value_bytes(one));
-    notice("%s: %s rows, %s %s, %s%s%s", file, label_count(one->rows).text, label_count(one->columns).text,
-           one->columns == 1 ? "column" : "columns", summary.header ? "with a header" : "no header",
-           summary.left_out[0] ? "; left out: " : "", summary.left_out);
+    notice("%s: %s %s, %s %s, %s%s%s%s", file, label_count(one->rows).text, one->rows == 1 ? "row" : "rows",
+           label_count(one->columns).text, one->columns == 1 ? "column" : "columns", input.form,
+           input.left_out[0] ? "; left out: " : "", input.left_out, input.notes);
     return true;
 }
 

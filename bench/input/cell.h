@@ -1,0 +1,29 @@
+/* One cell of delimited text, and what it looks like. */
+#pragma once
+
+#include "base/text.h"
+
+typedef enum {
+    CELL_EMPTY,
+    CELL_MISSING, /* NA, nan, inf, #DIV/0! */
+    CELL_TEXT,
+    CELL_DATE,    /* or a time, or another code that starts with a digit and has several groups of them */
+    CELL_DRESSED, /* $15, 12%, (3.5): meant as a number, so leaving its column out as text would be a misreading */
+    CELL_NUMBER,
+} cell_kind;
+
+typedef struct {
+    const char *text; /* within its line, without its quotes and the blanks around it */
+    uint32_t length;
+    bool quoted;
+    uint8_t kind; /* a cell_kind, in a sample only */
+} cell;
+
+/* `mark` is the decimal mark, or 0 where either may be. */
+cell_kind cell_classify(const cell *one, char mark);
+/* The decimal mark that a number can only have, or 0 where it has none or could have either, as 1,234. */
+char cell_decimal_mark(const cell *one);
+bool cell_is(const cell *one, const char *const *words);
+bool cell_has(const cell *one, char character);
+/* In UTF-8. Text that is not UTF-8 is taken as Windows-1252. */
+label cell_label(const cell *one);

@@ -1,0 +1,35 @@
+/* The options that say how to read an input. */
+#pragma once
+
+#include "base/text.h"
+#include "input/table.h"
+
+typedef enum { HEADER_DETECTED, HEADER_YES, HEADER_NO } header_choice;
+
+typedef struct {
+    const char *columns;     /* or NULL */
+    char delimiter, decimal; /* 0 to detect */
+    header_choice header;
+    bool skip_given, drop;
+    uint64_t skip;
+} input_choices;
+
+bool choices_parse(const input_options *given, input_choices *made, failure *why);
+/* As --delimiter takes it. */
+const char *delimiter_name(char delimiter);
+
+typedef struct {
+    size_t *positions; /* from 0; the caller frees them */
+    size_t count;
+} column_list;
+
+/* The names of a table's columns. A header may have several lines, and any of them names a column. */
+typedef struct {
+    size_t lines;
+    label (*name)(const void *owner, size_t line, size_t column);
+    const void *owner;
+} column_names;
+
+bool columns_add(column_list *list, size_t position, failure *why);
+/* From the text of --column: names, numbers from 1, and ranges such as 2-5 or 2-. */
+bool columns_choose(const char *wanted, size_t width, column_names names, column_list *chosen, failure *why);

@@ -1,0 +1,26 @@
+/* A table of doubles as it is being read, in memory that other processes can map. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/failure.h"
+
+typedef struct {
+    uint64_t rows, columns;
+    uint64_t memory; /* the most bytes that it may take */
+    FILE *file;      /* the shared memory */
+    double *values;  /* row-major; only after `grid_allocate` */
+} grid;
+
+/* Close it also on failure. */
+bool grid_open(grid *made, uint64_t memory, failure *why);
+void grid_close(grid *one);
+
+/* Either add rows of `columns` values one by one, where `grid_clear` starts again... */
+bool grid_append(grid *one, const double *row, failure *why);
+bool grid_clear(grid *one, failure *why);
+/* ...or make all of them, as zeros. Pages take memory only once they are touched. */
+bool grid_allocate(grid *one, uint64_t rows, uint64_t columns, failure *why);
+
+bool grid_fits(const grid *one, double rows, double columns, failure *why);

@@ -1,0 +1,10 @@
+/* Decimal text to the nearest double, whatever the locale. A number past the range of a double gives infinity. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* -12.5e3, or Fortran's 1.25D+04. `mark` is the decimal mark, or 0 to take no fraction. */
+bool number_plain(const char *text, size_t length, char mark, double *value);
+/* Also with thousands marks and a typographic minus. `mark` is '.' or ',', and the other may part the thousands. */
+bool number_written(const char *text, size_t length, char mark, double *value);

@@ -1,0 +1,29 @@
+/* One input on its way from bytes to a grid: what the readers of all formats share. */
+#pragma once
+
+#include "input/choices.h"
+#include "input/grid.h"
+#include "input/stream.h"
+
+typedef struct {
+    stream *from;
+    input_choices how;
+    grid values;
+    /* For the line that says what was read. */
+    char form[200], left_out[600], notes[600];
+} reading;
+
+/* Tells the format by the content, and reads it into at most `memory` bytes. Close the grid also on failure. */
+bool reading_run(reading *made, int descriptor, const input_options *given, uint64_t memory, failure *why);
+
+bool csv_read(reading *input, failure *why);
+bool npy_read(reading *input, failure *why);
+bool matrix_market_read(reading *input, failure *why);
+
+/* For a format that fills the whole grid first: applies --column and --missing, or refuses what is not finite. */
+bool reading_select(reading *input, failure *why);
+/* Adds "3 rows REST" to what was left out, unless the count is 0. */
+void reading_leave_out(reading *input, uint64_t count, const char *noun, const char *rest);
+#define NOTE(input, ...) (APPEND((input)->notes, "; "), APPEND((input)->notes, __VA_ARGS__))
+
+#define DROP_ADVICE "--missing drop leaves such rows out"
