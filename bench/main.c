@@ -22,6 +22,8 @@ static const command commands[] = {
      "Find the last good and first bad value of an axis"},
     {"soak", "WORKLOAD --calls N", 1, 1, FOR_SOAK, command_soak, "Repeat, watching for leaks, drift and rare faults"},
     {"replay", "PATH", 1, 1, FOR_REPLAY, command_replay, "Run a saved failing case again"},
+    {"starter", "WORKLOAD FILE.cu|FILE.cl", 2, 2, FOR_STARTER, command_starter,
+     "Write a kernel that works, to start your own from"},
     {"claim", "", 0, 0, FOR_CLAIM, command_claim, "Test the claim that OpenCL beats CUDA"},
     {"report", "DIR...", 1, MAX_WORDS, FOR_REPORT, command_report, "Make tables and plots from stored results"},
     {"compare", "OLD NEW", 2, 2, FOR_COMPARE, command_compare, "Show what got faster, slower or broken"},
@@ -41,6 +43,14 @@ static void print_usage(FILE *to) {
             "Exit status: 0 nothing worse than a limit, 1 a fault or leak, 2 bad usage or input, 3 incomplete.\n");
 }
 
+static int run_with_kernels(const command *which, options *given) {
+    failure why;
+    /* A replay learns its workload and launch shape from its file first. */
+    int status = which->bit == FOR_REPLAY || options_read_kernels(given, &why) ? which->run(given) : usage_error(&why);
+    kernels_free(&given->kernels);
+    return status;
+}
+
 static int run_command(const command *which, char **arguments) {
     options given;
     failure why;
@@ -53,7 +63,7 @@ static int run_command(const command *which, char **arguments) {
         return EXIT_CLEAN;
     }
     if (given.operands.count >= which->least_operands && given.operands.count <= which->most_operands)
-        return which->run(&given);
+        return run_with_kernels(which, &given);
     if (given.operands.count > which->most_operands)
         failure_set(&why, "unexpected argument '%s'", given.operands.items[which->most_operands]);
     else

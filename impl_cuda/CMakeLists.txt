@@ -58,7 +58,13 @@ set(CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS} -Xcompiler=${host_warnings} -Wno-depre
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cu)
 list(REMOVE_ITEM sources altsum_naive.cu)
 gpusweep_backend(cuda ${sources})
-target_link_libraries(backend_cuda PRIVATE CUDA::cublas)
+add_library(cuda_nvrtc STATIC nvrtc_compile.c) # apart, so that the tests can compile kernels without a card
+list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
+target_compile_definitions(cuda_nvrtc PRIVATE TOOLKIT_MAJOR="${CUDAToolkit_VERSION_MAJOR}"
+                           TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}" TOOLKIT_HEADERS="${toolkit_headers}")
+target_include_directories(cuda_nvrtc INTERFACE .)
+target_link_libraries(cuda_nvrtc PUBLIC gpusweep_interface ${CMAKE_DL_LIBS})
+target_link_libraries(backend_cuda PRIVATE CUDA::cublas cuda_nvrtc Threads::Threads)
 target_compile_options(backend_cuda PRIVATE -lineinfo) # for compute-sanitizer and ncu
 set(nvcc "nvcc ${CMAKE_CUDA_COMPILER_VERSION}")
 target_compile_definitions(backend_cuda PRIVATE CUDA_BUILD="${nvcc} -O3 ${native_text}")

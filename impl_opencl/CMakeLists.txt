@@ -6,16 +6,17 @@ if(NOT OpenCL_FOUND)
 endif()
 
 set(embedded "")
-foreach(name common clock gram gram_parts gram_tensor_f32 gram_tensor_f64 altsum multiply norm particles)
-  set(from "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cl")
+file(GLOB kernel_files CONFIGURE_DEPENDS *.cl)
+foreach(from IN LISTS kernel_files)
+  get_filename_component(name "${from}" NAME_WE)
   add_custom_command(OUTPUT ${name}_source.c DEPENDS "${from}" embed.cmake VERBATIM
     COMMAND "${CMAKE_COMMAND}" -DNAME=${name}_source "-DFROM=${from}" -DTO=${name}_source.c
             -P "${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake")
   list(APPEND embedded ${name}_source.c)
 endforeach()
 
-gpusweep_backend(opencl device.c discovery.c vendors.c errors.c programs.c library.c gram.c altsum.c multiply.c norm.c
-                 particles.c ${embedded})
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+gpusweep_backend(opencl ${sources} ${embedded})
 target_compile_definitions(backend_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120
                                                   LOCAL_POCL="${GPUSWEEP_LOCAL_PREFIX}/lib/libpocl.so")
 target_link_libraries(backend_opencl PRIVATE OpenCL::OpenCL Threads::Threads)

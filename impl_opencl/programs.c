@@ -4,7 +4,7 @@
 
 #include "queue.h"
 
-enum { MOST_PROGRAMS = 64, OPTION_BYTES = 256 };
+enum { MOST_PROGRAMS = 128, OPTION_BYTES = 256 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
@@ -13,27 +13,34 @@ static struct {
     cl_program program;
 } programs[MOST_PROGRAMS];
 
-static bool report_log(const opencl_device *device, cl_program program, cl_int code, gs_error *error) {
+/* A program is known by its last text and its options. */
+typedef struct {
+    const char *texts[3];
+    char options[OPTION_BYTES];
+    char *log; /* GS_LOG_BYTES, or NULL */
+} recipe;
+
+static void read_log(const opencl_device *device, cl_program program, char *kept, gs_error *error) {
     size_t size = 0;
     clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
     if (log)
         clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    gs_fail(error, GS_CAUSE_COMPILE, "clBuildProgram", code, "%s", log ? log : "");
+    if (kept)
+        (void)snprintf(kept, GS_LOG_BYTES, "%s", log ? log : "");
+    if (error)
+        gs_fail(error, GS_CAUSE_COMPILE, "clBuildProgram", CL_BUILD_PROGRAM_FAILURE, "%s", log ? log : "");
     free(log);
-    return false;
 }
 
-static bool build(const opencl_device *device, const kernel_request *request, const char *options, cl_program *built,
-                  gs_error *error) {
-    const char *sources[] = {common_source, request->before ? request->before : "\n", request->source};
+static bool build(const opencl_device *device, recipe *wanted, cl_program *built, gs_error *error) {
     cl_int code = CL_SUCCESS;
-    cl_program program = clCreateProgramWithSource(device->context, 3, sources, NULL, &code);
+    cl_program program = clCreateProgramWithSource(device->context, 3, wanted->texts, NULL, &code);
     if (!opencl_check(code, "clCreateProgramWithSource", error))
         return false;
-    code = clBuildProgram(program, 1, &device->id, options, NULL, NULL);
-    bool done = code == CL_BUILD_PROGRAM_FAILURE ? report_log(device, program, code, error)
-                                                 : opencl_check(code, "clBuildProgram", error);
+    code = clBuildProgram(program, 1, &device->id, wanted->options, NULL, NULL);
+    bool done = opencl_check(code, "clBuildProgram", error);
+    read_log(device, program, wanted->log, code == CL_BUILD_PROGRAM_FAILURE ? error : NULL);
     if (done)
         *built = program;
     else
@@ -41,46 +48,55 @@ static bool build(const opencl_device *device, const kernel_request *request, co
     return done;
 }
 
-static bool find_or_build(const opencl_device *device, const kernel_request *request, const char *options,
-                          cl_program *program, gs_error *error) {
+static bool find_or_build(const opencl_device *device, recipe *wanted, cl_program *program, gs_error *error) {
     size_t i = 0;
     while (i < MOST_PROGRAMS && programs[i].program &&
-           (programs[i].source != request->source || strcmp(programs[i].options, options) != 0))
+           (programs[i].source != wanted->texts[2] || strcmp(programs[i].options, wanted->options) != 0))
         i++;
     if (i == MOST_PROGRAMS)
         return gs_fail(error, GS_CAUSE_HOST_MEMORY, "clBuildProgram", 0, "too many programs in one process");
-    if (!programs[i].program && !build(device, request, options, &programs[i].program, error))
+    if (!programs[i].program && !build(device, wanted, &programs[i].program, error))
         return false;
-    programs[i].source = request->source;
-    memcpy(programs[i].options, options, OPTION_BYTES);
+    programs[i].source = wanted->texts[2];
+    memcpy(programs[i].options, wanted->options, OPTION_BYTES);
     *program = programs[i].program;
     return true;
 }
 
-bool opencl_kernel(gs_queue *queue, kernel_request request, void **kernel, gs_error *error) {
-    char options[OPTION_BYTES] = "";
-    (void)snprintf(options, sizeof options, "-DREAL_BYTES=%d -DGROUP=%zu %s", (int)gs_element_bytes(request.precision),
-                   request.group, request.options ? request.options : "");
+static bool kernel_from(gs_queue *queue, recipe *wanted, const char *name, void **kernel, gs_error *error) {
     cl_program program = NULL;
     pthread_mutex_lock(&lock);
-    bool built = find_or_build(queue->device, &request, options, &program, error);
+    bool built = find_or_build(queue->device, wanted, &program, error);
     pthread_mutex_unlock(&lock);
     if (!built)
         return false;
 
     size_t i = 0;
     while (i < MOST_KERNELS && queue->kernels[i].kernel &&
-           (queue->kernels[i].program != program || strcmp(queue->kernels[i].name, request.name) != 0))
+           (queue->kernels[i].program != program || strcmp(queue->kernels[i].name, name) != 0))
         i++;
     if (i == MOST_KERNELS)
         return gs_fail(error, GS_CAUSE_HOST_MEMORY, "clCreateKernel", 0, "too many kernels on one queue");
     cl_int code = CL_SUCCESS;
     if (!queue->kernels[i].kernel)
-        queue->kernels[i].kernel = clCreateKernel(program, request.name, &code);
+        queue->kernels[i].kernel = clCreateKernel(program, name, &code);
     queue->kernels[i].program = program;
-    queue->kernels[i].name = request.name;
+    queue->kernels[i].name = name;
     *kernel = queue->kernels[i].kernel;
     return opencl_check(code, "clCreateKernel", error);
+}
+
+bool opencl_kernel(gs_queue *queue, kernel_request request, void **kernel, gs_error *error) {
+    recipe wanted = {.texts = {common_source, request.before ? request.before : "\n", request.source}};
+    (void)snprintf(wanted.options, sizeof wanted.options, "-DREAL_BYTES=%d -DGROUP=%zu %s",
+                   (int)gs_element_bytes(request.precision), request.group, request.options ? request.options : "");
+    return kernel_from(queue, &wanted, request.name, kernel, error);
+}
+
+bool opencl_users_kernel(gs_queue *queue, const gs_source *source, void **kernel, char *log, gs_error *error) {
+    /* Spaces before it, and no line breaks: some drivers' messages count the lines of all the texts. */
+    return kernel_from(queue, &(recipe){{" ", " ", source->text}, "-cl-kernel-arg-info", log}, source->entry, kernel,
+                       error);
 }
 
 bool opencl_launch(gs_queue *queue, void *kernel, launch_shape shape, const argument *arguments, gs_error *error) {

@@ -5,7 +5,7 @@
 
 #include "gpusweep/backend.h"
 
-enum { MOST_KERNELS = 64, MOST_PINNED = 16 };
+enum { MOST_KERNELS = 128, MOST_PINNED = 16 };
 
 /* A process uses one device, whose context and programs all queues share. */
 typedef struct {
@@ -55,6 +55,9 @@ typedef struct {
 
 /* Builds on first use. `*kernel` is a cl_kernel that belongs to the queue. */
 bool opencl_kernel(gs_queue *queue, kernel_request request, void **kernel, gs_error *error);
+
+/* The same for a user's text, which stands alone. `log` has GS_LOG_BYTES, for the compiler's messages. */
+bool opencl_users_kernel(gs_queue *queue, const gs_source *source, void **kernel, char *log, gs_error *error);
 
 typedef struct {
     size_t size;

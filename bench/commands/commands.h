@@ -10,6 +10,7 @@ int command_run(const options *given);
 int command_limits(const options *given);
 int command_soak(const options *given);
 int command_replay(const options *given);
+int command_starter(const options *given);
 int command_claim(const options *given);
 int command_report(const options *given);
 int command_compare(const options *given);

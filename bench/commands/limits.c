@@ -130,6 +130,8 @@ static json_t *locate(boundary *search, const request *asked) {
 static bool search_all(campaign *run, const plan *cases, const request *asked, failure *why) {
     for (target *on = run->targets.items; on < run->targets.items + run->targets.count; on++) {
         for (size_t i = 0; i < cases->count && !interrupted(); i++) {
+            if (!target_runs(on, &cases->cases[i].of))
+                continue;
             boundary search = {.run = run,
                                .on = on,
                                .base = with_given_axes(&cases->cases[i].of, asked),

@@ -25,6 +25,24 @@ static bool merge_options(const replay_file *saved, options *merged, failure *wh
     return true;
 }
 
+/* The file is never the saved one's choice: a replay file from elsewhere must not load code. */
+static bool read_kernel(const replay_file *saved, options *merged, failure *why) {
+    const record *failed = &saved->failed;
+    if (!case_is_users(&failed->of))
+        return !merged->kernel.files.count ||
+               FAIL(why, "the case ran the variant %s, so it takes no --kernel", failed->of.variant);
+    if (merged->kernel.files.count != 1)
+        return FAIL(why, "the case ran the kernel %s; give that file with --kernel", failed->kernel.name);
+    merged->precision = precision_names[failed->of.precision];
+    if (!replay_file_fill_kernel(saved, &merged->kernel, why) || !options_read_kernels(merged, why))
+        return false;
+    const kernel_identity *now = &merged->kernels.items[0].identity;
+    if (!text_equal(now->hash, failed->kernel.hash))
+        notice("note: %s is not the kernel that failed: its hash is %s, and was %s", now->name, now->hash,
+               failed->kernel.hash);
+    return true;
+}
+
 /* The card that failed, where this machine has it. */
 static bool find_devices(campaign *run, const replay_file *saved, options *merged, failure *why) {
     interrupt_catch();
@@ -101,21 +119,25 @@ static bool replay(campaign *run, const bench_case *of, failure *why) {
     return went_well;
 }
 
+static int replay_saved(replay_file *saved, options *merged) {
+    failure why;
+    campaign run;
+    bool went_well =
+        campaign_begin(&run, merged, &why) &&
+        (saved->failed.of.data != DATA_INPUT || run.inputs.count || FAIL(&why, "the case needs its --input")) &&
+        find_devices(&run, saved, merged, &why) && case_complete(&saved->failed.of, &run.inputs, &why) &&
+        campaign_open(&run, 0, &why) && replay(&run, &saved->failed.of, &why);
+    return campaign_finish(&run, went_well, &why);
+}
+
 int command_replay(const options *given) {
     replay_file saved;
     options merged = *given;
     failure why;
-    if (!replay_file_read(given->operands.items[0], &saved, &why) || !merge_options(&saved, &merged, &why)) {
-        json_decref(saved.root);
-        return usage_error(&why);
-    }
-    campaign run;
-    bool went_well =
-        campaign_begin(&run, &merged, &why) &&
-        (saved.failed.of.data != DATA_INPUT || run.inputs.count || FAIL(&why, "the case needs its --input")) &&
-        find_devices(&run, &saved, &merged, &why) && case_complete(&saved.failed.of, &run.inputs, &why) &&
-        campaign_open(&run, 0, &why) && replay(&run, &saved.failed.of, &why);
-    int status = campaign_finish(&run, went_well, &why);
+    bool read = replay_file_read(given->operands.items[0], &saved, &why) && merge_options(&saved, &merged, &why) &&
+                read_kernel(&saved, &merged, &why);
+    int status = read ? replay_saved(&saved, &merged) : usage_error(&why);
+    kernels_free(&merged.kernels);
     json_decref(saved.root);
     return status;
 }

@@ -59,7 +59,8 @@ static bool soak_all(campaign *run, const plan *cases, failure *why) {
     const options *given = run->given;
     size_t count = 0;
     for (size_t i = 0; i < cases->count; i++)
-        count += is_first_of_kernel(cases, i) ? run->targets.count : 0;
+        for (size_t on = 0; on < run->targets.count; on++)
+            count += is_first_of_kernel(cases, i) && target_runs(&run->targets.items[on], &cases->cases[i].of);
     if (count > 1)
         notice(
             "note: %zu soaks, one for each backend, variant and precision; --calls is for each, and --duration for all",
@@ -74,7 +75,7 @@ static bool soak_all(campaign *run, const plan *cases, failure *why) {
                                               .duration_s = given->duration_s / (double)count,
                                               .threads = (uint32_t)given->threads,
                                               .fresh_handles = given->fresh_handles}};
-            went_well = !is_first_of_kernel(cases, i) ||
+            went_well = !is_first_of_kernel(cases, i) || !target_runs(on, &cases->cases[i].of) ||
                         (gather_sizes(run, cases, &cases->cases[i].of, &series, why) &&
                          soak_series_run(&series, all_series, why) && write_summary(run, all_series, why));
         }

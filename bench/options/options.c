@@ -25,10 +25,12 @@ enum {
 };
 #define AT(member) offsetof(options, member)
 
+const char *const shape_option_names[] = {"block", "tile", "grid", "shared"};
+
 static const option table_of_options[] = {
     {"backend", "LIST", TEXT, AT(backend), DEVICE | FOR_DEVICES,
      "cuda, opencl, cpu or a module's path (default: all that work)"},
-    {"variant", "LIST", TEXT, AT(variant), CASES, "naive, library, gemm, tuned (default: all)"},
+    {"variant", "LIST", TEXT, AT(variant), CASES, "naive, library, gemm, tuned, user (default: all)"},
     {"precision", "LIST", TEXT, AT(precision), CASES, "f32, f64 (default: both)"},
     {"device", "WHICH", TEXT, AT(device), DEVICE & ~FOR_SUBMIT,
      "an index, a UUID, part of a name, or all (default: the first GPU)"},
@@ -48,6 +50,13 @@ static const option table_of_options[] = {
      "yes or no: the table's first line names its columns (default: detected)"},
     {"skip", "LINES", TEXT, AT(reading.skip), READING, "lines above the table (default: detected)"},
     {"missing", "WHAT", TEXT, AT(reading.missing), READING, "error (default), or drop the rows with a missing cell"},
+    {"kernel", "FILE", WORDS, AT(kernel.files), READING, "your own .cu or .cl kernel, as the variant user; repeatable"},
+    {"define", "NAME=VALUE", WORDS, AT(kernel.defines), READING, "a macro for it; repeatable"},
+    {"block", "XxY", TEXT, AT(kernel.shape[SHAPE_BLOCK]), READING, "its threads in a block: 256, 16x16"},
+    {"tile", "XxY", TEXT, AT(kernel.shape[SHAPE_TILE]), READING,
+     "the elements that a block covers (default: one for each thread)"},
+    {"grid", "XxY", TEXT, AT(kernel.shape[SHAPE_GRID]), READING, "a fixed number of blocks, in place of --tile"},
+    {"shared", "SIZE", TEXT, AT(kernel.shape[SHAPE_SHARED]), READING, "a CUDA block's dynamic shared memory: 64K"},
     {"out", "DIR", TEXT, AT(out), DEVICE | FOR_REPORT | FOR_FLEET, "where the results go"},
     {"concurrent", NULL, FLAG, AT(concurrent), FOR_RUN, "with --device all: run every card at once, not in turn"},
     {"task", NULL, FLAG, AT(task), FOR_RUN,
@@ -155,6 +164,16 @@ static bool parse_option(char ***at, command_bit command, options *given, failur
     return store(which, value, given, why) || failure_at(why, "--%s", which->name);
 }
 
+static bool check_kernel_options(const kernel_options *asked, failure *why) {
+    for (size_t i = 0; i < SHAPE_OPTIONS; i++)
+        if (asked->shape[i] && !asked->files.count)
+            return FAIL(why, "--%s needs --kernel", shape_option_names[i]);
+    if (asked->defines.count && !asked->files.count)
+        return FAIL(why, "--define needs --kernel");
+    return !asked->shape[SHAPE_TILE] || !asked->shape[SHAPE_GRID] ||
+           FAIL(why, "--tile and --grid both set the number of blocks; give one of them");
+}
+
 bool options_parse(char **arguments, command_bit command, options *given, failure *why) {
     *given =
         (options){.command = arguments[0], .arguments = arguments, .seed = 1, .slice_s = -1, .threads = 1, .repeat = 1};
@@ -173,7 +192,14 @@ bool options_parse(char **arguments, command_bit command, options *given, failur
     if (given->inputs.count && (given->data || given->suite))
         return FAIL(why, "--input gives the data and its size, so it cannot go with --%s",
                     given->data ? "data" : "suite");
-    return true;
+    return check_kernel_options(&given->kernel, why);
+}
+
+bool options_name(const options *given, const workload *kind) {
+    for (size_t i = 0; i < given->operands.count; i++)
+        if (text_equal(given->operands.items[i], kind->name))
+            return true;
+    return false;
 }
 
 void options_print_help(FILE *to, command_bit command) {

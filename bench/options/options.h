@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "input/table.h"
+#include "kernel/kernel.h"
 
 enum { MAX_WORDS = 64 };
 
@@ -20,6 +21,7 @@ typedef enum {
     FOR_PUBLISH = 1 << 9,
     FOR_SUBMIT = 1 << 10,
     FOR_FLEET = 1 << 11,
+    FOR_STARTER = 1 << 12,
 } command_bit;
 
 typedef struct {
@@ -27,11 +29,21 @@ typedef struct {
     size_t count;
 } word_list;
 
+enum { SHAPE_BLOCK, SHAPE_TILE, SHAPE_GRID, SHAPE_SHARED, SHAPE_OPTIONS };
+extern const char *const shape_option_names[SHAPE_OPTIONS];
+
+typedef struct {
+    word_list files, defines;
+    const char *shape[SHAPE_OPTIONS]; /* NULL where not given */
+} kernel_options;
+
 typedef struct {
     const char *command;
     char **arguments; /* as given, from the command on; NULL-terminated */
     word_list operands, axes, inputs, sbatch;
     input_options reading;
+    kernel_options kernel;
+    kernel_list kernels; /* from `options_read_kernels` */
     const char *backend, *variant, *precision, *device, *suite, *data, *out;
     const char *format, *threshold, *into, *part, *partition, *nodelist, *time;
     uint64_t nodes, gpus_per_node, array;
@@ -44,3 +56,9 @@ typedef struct {
 
 bool options_parse(char **arguments, command_bit command, options *given, failure *why);
 void options_print_help(FILE *to, command_bit command);
+/* Whether the workload is among the operands. */
+bool options_name(const options *given, const workload *kind);
+
+/* kernels.c: reads each --kernel, for the workloads named or else for all that it has. Free `kernels` also on failure.
+ */
+bool options_read_kernels(options *given, failure *why);

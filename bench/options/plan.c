@@ -10,15 +10,10 @@
 enum { MAX_CASES = 200000 };
 static const double default_sample_s = 0.5;
 
-static bool was_named(const options *given, const workload *kind) {
-    for (size_t i = 0; i < given->operands.count; i++)
-        if (text_equal(given->operands.items[i], kind->name))
-            return true;
-    return false;
-}
-
 static bool is_wanted(const options *given, const workload *kind) {
-    return !given->operands.count || was_named(given, kind);
+    if (given->operands.count)
+        return options_name(given, kind);
+    return !given->kernels.count || kernels_find(&given->kernels, kind, NULL);
 }
 
 static label axis_name(const char *assignment) {
@@ -42,8 +37,10 @@ static bool check_axis(const options *given, size_t which, failure *why) {
 }
 
 static bool check_variants(const options *given, failure *why) {
-    const char *names[32] = {NULL};
-    size_t count = 0;
+    if (!given->kernels.count && text_list_has(given->variant, USER_VARIANT))
+        return FAIL(why, "the variant user needs --kernel FILE; gpusweep starter writes one");
+    const char *names[32] = {given->kernels.count ? USER_VARIANT : NULL};
+    size_t count = names[0] != NULL;
     for (size_t i = 0; workloads[i]; i++)
         for (const char *const *name = workloads[i]->variants; is_wanted(given, workloads[i]) && *name; name++)
             if (text_find(names, *name) < 0 && count + 1 < COUNT_OF(names))
@@ -95,20 +92,26 @@ static bool add_case(plan *made, const planned_case *one, failure *why) {
     return true;
 }
 
+static bool add_variant(const inputs *data, planned_case one, const char *variant, plan *made, failure *why) {
+    FORMAT(one.of.variant, "%s", variant);
+    return case_complete(&one.of, data, why) && add_case(made, &one, why);
+}
+
 static bool add_variants(const options *given, const inputs *data, const sweep *from, bench_case sized, plan *made,
                          failure *why) {
     for (gs_precision precision = GS_F32; precision <= GS_F64; precision++) {
         if ((given->precision && !text_list_has(given->precision, precision_names[precision])) ||
             (from->precision[0] && !text_list_has(from->precision, precision_names[precision])))
             continue;
-        for (const char *const *variant = from->workload->variants; *variant; variant++) {
-            planned_case one = {.of = sized, .headline = from->headline};
-            one.of.precision = precision;
-            FORMAT(one.of.variant, "%s", *variant);
+        planned_case one = {.of = sized, .headline = from->headline};
+        one.of.precision = precision;
+        for (const char *const *variant = from->workload->variants; *variant; variant++)
             if ((!given->variant || text_list_has(given->variant, *variant)) &&
-                (!case_complete(&one.of, data, why) || !add_case(made, &one, why)))
+                !add_variant(data, one, *variant, made, why))
                 return false;
-        }
+        /* Naming a kernel asks for it, whichever variants are to run beside it. */
+        if (kernels_find(&given->kernels, from->workload, NULL) && !add_variant(data, one, USER_VARIANT, made, why))
+            return false;
     }
     return true;
 }
@@ -195,6 +198,7 @@ static int by_rank(const void *left, const void *right) {
         order = order ? order : ORDER(a->size[i], b->size[i]);
     order = order ? order : ORDER(a->data, b->data);
     order = order ? order : ORDER(a->precision, b->precision);
+    order = order ? order : ORDER(case_is_users(a), case_is_users(b));
     return order ? order : text_find(a->workload->variants, a->variant) - text_find(a->workload->variants, b->variant);
 }
 
@@ -219,7 +223,7 @@ static bool gather_sweeps(const options *given, bool from_suite, suite *sweeps, 
     suite_free(sweeps);
     sweeps->sample_s = sample_s;
     for (size_t i = 0; workloads[i]; i++)
-        if ((given->operands.count ? was_named(given, workloads[i]) : has_every_axis(given, workloads[i])) &&
+        if ((given->operands.count ? options_name(given, workloads[i]) : has_every_axis(given, workloads[i])) &&
             !add_own_sweep(given, workloads[i], sweeps, why))
             return false;
     return true;

@@ -96,6 +96,22 @@ static const struct {
     [CAUSE_BUDGET] = {"budget", STATUS_SKIPPED, "Name the size with --axis to run it whatever it takes."},
 };
 
+/* In place of advice that would blame the driver or the card. */
+static const char *const advice_for_users_kernel[] = {
+    [CAUSE_COMPILE] = "The compiler refused your kernel.",
+    [CAUSE_GRID_LIMIT] =
+        "The launch needs more blocks along one dimension than the device allows. Give each block more "
+        "with --tile, or fix their number with --grid, and loop in the kernel.",
+    [CAUSE_WRONG_ANSWER] =
+        "Rounding cannot explain this. Run `gpusweep replay --kernel FILE --repeat 20`: an error that always repeats "
+        "points to an index, a bound or the launch shape, and one that comes and goes to a race.",
+    [CAUSE_CRASH] =
+        "The worker process died. Where the device is the CPU, that is how your kernel's access far outside "
+        "an array shows.",
+    [CAUSE_HANG] = "Your kernel did not end: look for an endless loop, or a barrier that some threads skip. If it is "
+                   "only very slow, allow it more time with --timeout.",
+};
+
 cause cause_of_backend(gs_cause reported) {
     static const cause as_cause[] = {
         [GS_CAUSE_UNKNOWN] = CAUSE_UNDECIDED,
@@ -112,6 +128,7 @@ cause cause_of_backend(gs_cause reported) {
         [GS_CAUSE_BUILD_MISMATCH] = CAUSE_BUILD_MISMATCH,
         [GS_CAUSE_COMPILE] = CAUSE_COMPILE,
         [GS_CAUSE_NO_DEVICE] = CAUSE_UNDECIDED, /* only a fresh process can tell whether it is lost */
+        [GS_CAUSE_SIGNATURE] = CAUSE_COMPILE,
     };
     return (size_t)reported < COUNT_OF(as_cause) ? as_cause[reported] : CAUSE_UNDECIDED;
 }
@@ -119,7 +136,9 @@ cause cause_of_backend(gs_cause reported) {
 void diagnose(record *result, cause found) {
     result->status = causes[found].status;
     FORMAT(result->error.cause, "%s", causes[found].name);
-    FORMAT(result->error.advice, "%s", causes[found].advice);
+    bool own =
+        case_is_users(&result->of) && found < COUNT_OF(advice_for_users_kernel) && advice_for_users_kernel[found];
+    FORMAT(result->error.advice, "%s", own ? advice_for_users_kernel[found] : causes[found].advice);
 }
 
 bool diagnosed_as(const record *result, cause found) {

@@ -1,6 +1,5 @@
 #include "results/record.h"
 
-#include "base/fields.h"
 #include "base/list.h"
 
 const char *const status_names[] = {
@@ -89,6 +88,14 @@ static const field input_fields[] = {
     FIELDS_END,
 };
 
+const field kernel_fields[] = {
+    FIELD(kernel_identity, name, FIELD_TEXT),
+    FIELD(kernel_identity, hash, FIELD_TEXT),
+    FIELD(kernel_identity, defines, FIELD_TEXT),
+    FIELD(kernel_identity, shape, FIELD_TEXT),
+    FIELDS_END,
+};
+
 bool record_same_target(const record *a, const record *b) {
     return a->device_index == b->device_index && text_equal(a->backend, b->backend) && text_equal(a->device, b->device);
 }
@@ -127,6 +134,7 @@ json_t *record_to_json(const record *result) {
     set_part(object, "sensors", result->sensors.clock_mhz > 0 || result->sensors.xid, sensor_fields, &result->sensors);
     json_object_set_new(object, "replay", result->replay[0] ? json_of_text(result->replay) : json_null());
     set_part(object, "input", result->input.hash[0], input_fields, &result->input);
+    set_part(object, "kernel", result->kernel.hash[0], kernel_fields, &result->kernel);
     return object;
 }
 
@@ -152,7 +160,8 @@ bool record_from_json(const json_t *object, record *result, failure *why) {
            fields_from_json(check_fields, json_object_get(object, "check"), &result->check, why) &&
            fields_from_json(error_fields, json_object_get(object, "error"), &result->error, why) &&
            fields_from_json(sensor_fields, json_object_get(object, "sensors"), &result->sensors, why) &&
-           fields_from_json(input_fields, json_object_get(object, "input"), &result->input, why);
+           fields_from_json(input_fields, json_object_get(object, "input"), &result->input, why) &&
+           fields_from_json(kernel_fields, json_object_get(object, "kernel"), &result->kernel, why);
 }
 
 bool records_add(record_list *list, const record *result, failure *why) {

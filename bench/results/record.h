@@ -1,6 +1,7 @@
 /* The outcome of one case on one device: a line of results.jsonl. docs/results.md describes each field. */
 #pragma once
 
+#include "base/fields.h"
 #include "workloads/case.h"
 
 enum { RESULT_FORMAT = 1, MAX_SAMPLES = 100 };
@@ -77,6 +78,11 @@ typedef struct {
 } input_identity;
 
 typedef struct {
+    char name[128], hash[20];
+    char defines[256], shape[112]; /* "A=1 B", and "--block 256 --tile 1024" */
+} kernel_identity;
+
+typedef struct {
     bench_case of;
     char backend[32], device[128], path[64];
     char replay[112];      /* a failure's replay file, within the results folder */
@@ -92,6 +98,7 @@ typedef struct {
     case_error error;
     sensor_readings sensors;
     input_identity input;
+    kernel_identity kernel;
 } record;
 
 typedef struct {
@@ -100,6 +107,7 @@ typedef struct {
 } record_list;
 
 extern const char *const status_names[], *const mark_names[], *const device_kind_names[];
+extern const field kernel_fields[];
 
 static inline bool status_is_fault(case_status status) {
     return status >= STATUS_WRONG && status <= STATUS_HANG;

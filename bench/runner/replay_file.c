@@ -24,6 +24,43 @@ void replay_file_fill_reading(const replay_file *saved, input_options *how) {
             *reading_choice(how, i) = json_text_at(saved->root, reading_keys[i].key);
 }
 
+/* What the command line chose. The rest of the shape is in the kernel's file, and follows an edit to it. */
+static json_t *kernel_options_to_json(const kernel_options *asked) {
+    json_t *defines = json_array(), *object = json_pack("{so}", "defines", defines);
+    for (size_t i = 0; i < asked->defines.count; i++)
+        json_array_append_new(defines, json_of_text(asked->defines.items[i]));
+    for (size_t i = 0; i < SHAPE_OPTIONS; i++)
+        if (asked->shape[i])
+            json_object_set_new(object, shape_option_names[i], json_of_text(asked->shape[i]));
+    return object;
+}
+
+static bool is_defined(const word_list *defines, const char *define) {
+    size_t length = strcspn(define, "=");
+    for (size_t i = 0; i < defines->count; i++)
+        if (strcspn(defines->items[i], "=") == length && strncmp(defines->items[i], define, length) == 0)
+            return true;
+    return false;
+}
+
+bool replay_file_fill_kernel(const replay_file *saved, kernel_options *asked, failure *why) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_=.+-";
+    const json_t *object = json_object_get(saved->root, "kernel"), *defines = json_object_get(object, "defines");
+    bool has_blocks = asked->shape[SHAPE_TILE] || asked->shape[SHAPE_GRID];
+    for (size_t i = 0; i < SHAPE_OPTIONS; i++)
+        if (!asked->shape[i] && !(has_blocks && (i == SHAPE_TILE || i == SHAPE_GRID)))
+            asked->shape[i] = json_string_value(json_object_get(object, shape_option_names[i]));
+    for (size_t i = 0; i < json_array_size(defines) && asked->defines.count < MAX_WORDS; i++) {
+        const char *define = json_string_value(json_array_get(defines, i));
+        if (!define || is_defined(&asked->defines, define))
+            continue;
+        if (define[strspn(define, plain)])
+            return FAIL(why, "the case ran with a define that may be code; give it yourself: --define %s", define);
+        asked->defines.items[asked->defines.count++] = define;
+    }
+    return true;
+}
+
 bool replay_file_write(const char *folder, const options *given, const target *on, record *result, failure *why) {
     label what = case_label(&result->of), name;
     APPEND(what.text, " %s %u %s", result->backend, result->device_index, status_names[result->status]);
@@ -50,6 +87,8 @@ bool replay_file_write(const char *folder, const options *given, const target *o
         const char *choice = *reading_choice(&reading, i);
         json_object_set_new(root, reading_keys[i].key, json_of_text(choice ? choice : ""));
     }
+    if (case_is_users(&result->of))
+        json_object_set_new(root, "kernel", kernel_options_to_json(&given->kernel));
     bool written = folder_make(replays.text, why) && json_write_file(root, replays.text, name.text, why);
     json_decref(root);
     return written;

@@ -19,3 +19,5 @@ bool replay_file_write(const char *folder, const options *given, const target *o
 bool replay_file_read(const char *file, replay_file *saved, failure *why);
 /* Sets the choices that `how` leaves open to those of the saved run. They last as long as `saved`. */
 void replay_file_fill_reading(const replay_file *saved, input_options *how);
+/* Likewise for a kernel's launch shape and defines. */
+bool replay_file_fill_kernel(const replay_file *saved, kernel_options *asked, failure *why);

@@ -9,6 +9,18 @@
 static const double open_patience_s = 60, request_patience_s = 60;
 static const double shortest_watchdog_s = 1; /* drivers allow about 2 s */
 
+const char *target_language(const target *on) {
+    return json_text_at(on->found->about, "kernel_language");
+}
+
+static const user_kernel *kernel_for(const target *on, const bench_case *of) {
+    return case_is_users(of) ? kernels_find(&on->kernels, of->workload, target_language(on)) : NULL;
+}
+
+bool target_runs(const target *on, const bench_case *of) {
+    return !case_is_users(of) || kernel_for(on, of);
+}
+
 static void identify(const target *on, const settings *how, record *result) {
     FORMAT(result->backend, "%s", on->found->backend);
     FORMAT(result->device, "%s", on->found->device.name);
@@ -16,6 +28,9 @@ static void identify(const target *on, const settings *how, record *result) {
     result->device_kind = on->found->device.kind;
     result->marks |=
         (how->watchdog_s > 0 ? 1U << MARK_WATCHDOG : 0) | (how->memory_limit ? 1U << MARK_MEMORY_LIMIT : 0);
+    const user_kernel *kernel = kernel_for(on, &result->of);
+    if (kernel)
+        result->kernel = kernel->identity;
     if (result->of.data != DATA_INPUT)
         return;
     result->input = (input_identity){.rows = on->inputs->tables[0].rows, .columns = on->inputs->tables[0].columns};
@@ -37,7 +52,10 @@ static bool open_once(target *on, case_error *error, cause *reason) {
         FORMAT(error->message, "%s", why.text);
         return false;
     }
-    link_send(&on->link, json_pack("{sssi}", "do", "open", "index", (int)on->found->index), open_patience_s);
+    link_send(&on->link,
+              json_pack("{sssiso}", "do", "open", "index", (int)on->found->index, "kernels",
+                        kernels_to_json(&on->kernels, target_language(on))),
+              open_patience_s);
     link_outcome outcome = link_receive(&on->link, 0, &reply);
     bool opened = reply && !json_object_get(reply, "refused");
     on->bytes_free_at_open = json_number_at(reply, "bytes_free");

@@ -9,6 +9,7 @@
 typedef struct {
     const found_device *found;
     const inputs *inputs;
+    kernel_list kernels; /* the options', in every language */
     settings settings;
     const char *const *wrapper; /* see link_start */
     worker_link link;
@@ -25,6 +26,13 @@ typedef struct {
 bool targets_choose(const options *given, inventory *all, const inputs *data, target_list *chosen, failure *why);
 void targets_free(target_list *chosen);
 
+/* user_kernels.c: applies --kernel. It shows the compiler's messages, and fails where a kernel cannot run. */
+bool targets_take_kernels(const options *given, const inventory *all, target_list *chosen, failure *why);
+
+/* Of the kernel files that it takes, or "". */
+const char *target_language(const target *on);
+/* False for the variant `user` where no --kernel is in its language. */
+bool target_runs(const target *on, const bench_case *of);
 /* A record of this case on this target, with no outcome yet. */
 record target_record(const target *on, const bench_case *of);
 

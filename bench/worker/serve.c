@@ -8,6 +8,7 @@
 #include "worker/hold.h"
 #include "worker/sensors.h"
 #include "worker/soak_loop.h"
+#include "worker/user_variant.h"
 
 typedef struct {
     station place;
@@ -42,6 +43,8 @@ static json_t *describe(worker *self, const json_t *request) {
             continue;
         json_t *one = fields_to_json(device_fields, &device);
         json_object_set_new(one, "index", json_integer(index));
+        if (self->place.compiler)
+            json_object_set_new(one, "kernel_language", json_of_text(self->place.compiler->language));
         sensors_open(&device);
         sensors_describe(one);
         json_array_append_new(devices, one);
@@ -54,6 +57,9 @@ static json_t *describe(worker *self, const json_t *request) {
 
 static json_t *open_device(worker *self, const json_t *request) {
     gs_error error = {0};
+    failure why;
+    if (!kernels_from_json(json_object_get(request, "kernels"), &self->place.kernels, &why))
+        return refusal(why.text);
     self->usable = station_open(&self->place, (uint32_t)json_number_at(request, "index"), &error);
     return self->usable ? json_pack("{sf}", "bytes_free", (double)station_free_memory(&self->place))
                         : refusal_of(&error);
@@ -78,6 +84,30 @@ static json_t *measure(worker *self, const json_t *request) {
         return refusal(why.text);
     self->usable = measure_case(&self->place, &self->host, &one, &how, &result);
     return reply_with(self, &result);
+}
+
+/* As `json_of_text`, but it keeps the line breaks. */
+static json_t *json_of_lines(char *text) {
+    for (char *line = text, *end; *line; line = end + (*end != '\0')) {
+        end = strchrnul(line, '\n');
+        char ending = *end;
+        *end = '\0';
+        text_clean(line);
+        *end = ending;
+    }
+    return json_string(text);
+}
+
+static json_t *compile(worker *self, const json_t *request) {
+    bench_case one;
+    failure why;
+    gs_error error = {0};
+    char log[GS_LOG_BYTES] = "";
+    if (!case_from_json(request, &one, &why))
+        return refusal(why.text);
+    json_t *reply = user_prepare(&self->place, &one, &(gs_plan){0}, log, &error) ? json_object() : refusal_of(&error);
+    json_object_set_new(reply, "log", json_of_lines(log));
+    return reply;
 }
 
 static json_t *reply_for_held(worker *self, const held_case *held) {
@@ -135,7 +165,7 @@ static json_t *answer(worker *self, const char *line) {
         const char *name;
         json_t *(*handle)(worker *self, const json_t *request);
     } operations[] = {{"describe", describe}, {"open", open_device}, {"measure", measure}, {"hold", hold},
-                      {"sample", sample},     {"release", release},  {"soak", soak}};
+                      {"sample", sample},     {"release", release},  {"soak", soak},       {"compile", compile}};
     json_t *request = json_loads(line, 0, NULL), *reply = NULL;
     for (size_t i = 0; i < COUNT_OF(operations); i++)
         if (text_equal(json_text_at(request, "do"), operations[i].name))
@@ -178,5 +208,6 @@ int worker_serve(const char *module, unsigned input_count) {
     staging_free(&self.host);
     if (started)
         station_close(&self.place);
+    kernels_free(&self.place.kernels);
     return 0;
 }

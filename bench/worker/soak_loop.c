@@ -185,6 +185,8 @@ bool soak_loop(const station *place, const bench_case *sizes, size_t size_count,
         caller *self = &callers[started];
         self->shared = &shared;
         self->place = (station){.backend = place->backend,
+                                .compiler = place->compiler,
+                                .kernels = place->kernels,
                                 .index = place->index,
                                 .device = place->device,
                                 .inputs = place->inputs,

@@ -26,7 +26,10 @@ bool module_load(const char *file, station *place, failure *why) {
         return FAIL(why, "its gs_backend lacks a member that is not optional");
     place->backend = found;
     place->upload_ahead = (__typeof__(place->upload_ahead))dlsym(module, "gpusweep_upload_ahead");
-    return true;
+    const gs_compiler *(*compiler)(void) = (const gs_compiler *(*)(void))dlsym(module, "gpusweep_compiler");
+    place->compiler = compiler ? compiler() : NULL;
+    return !place->compiler || (place->compiler->language && place->compiler->compile && place->compiler->launch) ||
+           FAIL(why, "its gs_compiler lacks a member");
 }
 
 bool module_describe(const gs_backend *backend, uint32_t index, gs_device *device, gs_error *error) {

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "input/table.h"
+#include "kernel/kernel.h"
 #include "worker/protocol.h"
 
 typedef struct {
     const gs_backend *backend;
     __typeof__(gpusweep_upload_ahead) *upload_ahead; /* or NULL */
+    const gs_compiler *compiler;                     /* or NULL */
+    kernel_list kernels;                             /* the user's, in its language */
     uint32_t index;
     gs_device device;
     gs_queue *queue;
@@ -17,7 +20,7 @@ typedef struct {
     uint64_t eviction_bytes;
 } station;
 
-/* Sets `backend` and `upload_ahead`. */
+/* Sets `backend`, `upload_ahead` and `compiler`. */
 bool module_load(const char *file, station *place, failure *why);
 /* The backend's description, with the host's name and memory where it leaves them out. */
 bool module_describe(const gs_backend *backend, uint32_t index, gs_device *device, gs_error *error);

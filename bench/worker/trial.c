@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/host.h"
+#include "worker/user_variant.h"
 #include "workloads/data.h"
 
 /* A kernel that reads past an input meets NaN, which spoils its result. Outputs get another pattern, or that NaN could
@@ -58,7 +59,7 @@ static bool refuse(trial *one, cause reason, const char *message) {
 static bool prepare(trial *one) {
     station *place = one->station;
     station_enter(place, "prepare", compile_patience_s);
-    one->kernel = place->backend->find(&one->problem);
+    one->kernel = case_is_users(&one->of) ? &user_variant : place->backend->find(&one->problem);
     if (!one->kernel)
         return refuse(one, CAUSE_UNSUPPORTED, "the backend has no such workload or variant");
     if (one->of.precision == GS_F64 && !place->device.fp64)
@@ -67,7 +68,10 @@ static bool prepare(trial *one) {
         return refuse(one, CAUSE_WATCHDOG_AVOIDED, "the smallest slice of this case could outlast the card's watchdog");
     double started = clock_now();
     one->plan = (gs_plan){0};
-    if (one->kernel->prepare && !one->kernel->prepare(place->queue, &one->problem, &one->plan, &one->error))
+    char log[GS_LOG_BYTES]; /* the supervisor has shown it before the first case */
+    if (one->kernel == &user_variant
+            ? !user_prepare(place, &one->of, &one->plan, log, &one->error)
+            : one->kernel->prepare && !one->kernel->prepare(place->queue, &one->problem, &one->plan, &one->error))
         return trial_fail(one);
     one->compile_s = clock_now() - started;
     return true;

@@ -45,6 +45,10 @@ bool case_calls_library(const bench_case *one) {
     return text_equal(one->variant, "library") || text_equal(one->variant, "gemm");
 }
 
+bool case_is_users(const bench_case *one) {
+    return text_equal(one->variant, USER_VARIANT);
+}
+
 double case_work(const bench_case *one) {
     return one->workload->shape(one).work;
 }

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "workloads/workload.h"
 
+#define USER_VARIANT "user" /* from --kernel; no workload lists it */
+
 /* Uniform data, with every axis unset. */
 bench_case case_of(const workload *kind);
 /* Gives unset axes their defaults. Refuses sizes that overflow and inputs that do not fit. */
@@ -14,6 +16,7 @@ bool case_complete(bench_case *one, const inputs *given, failure *why);
 bool case_fit_axis(bench_case *one, int position, uint64_t available, failure *why);
 
 bool case_calls_library(const bench_case *one);
+bool case_is_users(const bench_case *one);
 double case_work(const bench_case *one);
 uint64_t case_bytes(const bench_case *one);
 

@@ -44,6 +44,7 @@ typedef enum {
     GS_CAUSE_BUILD_MISMATCH, /* the code was built for another card or a newer driver */
     GS_CAUSE_COMPILE,
     GS_CAUSE_NO_DEVICE,
+    GS_CAUSE_SIGNATURE, /* a user's kernel lacks its entry point, or has other parameters */
 } gs_cause;
 
 typedef struct {
@@ -213,6 +214,42 @@ typedef struct {
 __attribute__((visibility("default"))) bool gpusweep_upload_ahead(gs_queue *queue, const gs_buffer *buffer,
                                                                   const void *host, const gs_strips *strips,
                                                                   gs_error *error);
+
+/* ---- The user's own kernel ---- */
+
+enum { GS_LOG_BYTES = 1 << 14, GS_MAX_NUMBERS = 8 };
+
+/* An entry point takes pointers to arrays, and after them 64-bit integers. */
+typedef struct {
+    const char *text, *entry; /* all of the source, and a name in it; both stay as they are while the process lives */
+    gs_precision precision;   /* that of the type `real`, which the text defines */
+    uint32_t array_count, number_count;
+    uint32_t block[2], shared_bytes; /* as in each of its calls */
+} gs_source;
+
+typedef struct {
+    void *function;
+    uint64_t grid[2];      /* blocks along x and y */
+    uint32_t block[2];     /* threads in each */
+    uint32_t shared_bytes; /* dynamic shared memory, where the language has it */
+    uint32_t array_count, number_count;
+    void *const *arrays; /* each a buffer's `data` */
+    const uint64_t *numbers;
+} gs_call;
+
+typedef struct {
+    const char *language; /* the files that it takes: "cu" or "cl" */
+    /* Called before every case, so it keeps what it has built. It checks the entry point's parameters. `log` has
+     * GS_LOG_BYTES, for the compiler's messages. `*function` lasts as long as the queue. */
+    bool (*compile)(gs_queue *queue, const gs_source *source, void **function, char *log, gs_error *error);
+    /* Queues one launch. */
+    bool (*launch)(gs_queue *queue, const gs_call *call, gs_error *error);
+} gs_compiler;
+
+/* An optional export, with which a module runs the files that --kernel names. */
+__attribute__((visibility("default"))) const gs_compiler *gpusweep_compiler(void);
+
+/* ---- Helpers ---- */
 
 /* For `find`: searches a NULL-terminated list of tables, each of which ends with a zeroed entry. */
 static inline const gs_kernel *gs_find_in(const gs_kernel *const *tables, const gs_problem *problem) {

@@ -1,0 +1,32 @@
+/* The kernels that --kernel names, as the supervisor reads them and as a worker gets them. */
+#pragma once
+
+#include "kernel/shape.h"
+#include "results/record.h"
+
+/* One file's kernel for one workload. */
+typedef struct {
+    const signature *signature;
+    const char *language;
+    kernel_identity identity;
+    kernel_shape shape;
+    char *text[2]; /* for each precision, all that its compiler gets */
+} user_kernel;
+
+typedef struct {
+    user_kernel *items;
+    size_t count;
+} kernel_list;
+
+/* Adds a zeroed kernel, or gives NULL. */
+user_kernel *kernels_add(kernel_list *list, failure *why);
+/* With `language` NULL, in any. NULL where there is none. */
+const user_kernel *kernels_find(const kernel_list *list, const workload *kind, const char *language);
+/* Of all that decides what they compute, and how fast. */
+uint64_t kernels_hash(const kernel_list *list);
+void kernels_free(kernel_list *list);
+
+/* Those in this language. */
+json_t *kernels_to_json(const kernel_list *list, const char *language);
+/* Free the list also on failure. */
+bool kernels_from_json(const json_t *array, kernel_list *list, failure *why);

@@ -1,0 +1,120 @@
+// The user's own kernel, from --kernel. The runtime can load code only from CUDA 12.8 on, so this uses the driver's
+// calls, in the runtime's context. They are looked up and not linked: the module must load where there is no driver.
+#include <cuda.h>
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <cstdlib>
+
+#include "nvrtc_compile.h"
+#include "queue.cuh"
+
+namespace {
+
+constexpr size_t most_functions = 32;
+
+struct {
+    decltype(&cuModuleLoadData) ModuleLoadData;
+    decltype(&cuModuleGetFunction) ModuleGetFunction;
+    decltype(&cuFuncGetAttribute) FuncGetAttribute;
+    decltype(&cuFuncSetAttribute) FuncSetAttribute;
+    decltype(&cuLaunchKernel) LaunchKernel;
+} driver;
+
+// A process uses one device, and the runtime keeps its context, and with it these, until the process ends.
+struct {
+    const char *text, *entry;
+    CUfunction function;
+} built[most_functions];
+pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+#define FIND(name) (driver.name = reinterpret_cast<decltype(driver.name)>(dlsym(library, "cu" #name)))
+// The driver and the runtime give an error the same number.
+#define DRIVER_CALL(name, ...) cuda_check(static_cast<cudaError_t>(driver.name(__VA_ARGS__)), "cu" #name, error)
+
+bool find_driver(gs_error *error) {
+    if (driver.LaunchKernel)
+        return true;
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    return (library && FIND(ModuleLoadData) && FIND(ModuleGetFunction) && FIND(FuncGetAttribute) &&
+            FIND(FuncSetAttribute) && FIND(LaunchKernel)) ||
+           gs_fail(error, GS_CAUSE_UNSUPPORTED, "dlopen", 0, "the driver cannot be loaded: %s", dlerror());
+}
+
+bool fit_shape(const gs_queue *queue, const gs_source *source, CUfunction function, gs_error *error) {
+    int threads = 0, fixed_bytes = 0, most_bytes = 0;
+    if (!DRIVER_CALL(FuncGetAttribute, &threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function) ||
+        !DRIVER_CALL(FuncGetAttribute, &fixed_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function) ||
+        !CUDA_CALL(cudaDeviceGetAttribute, &most_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, queue->device))
+        return false;
+    if (source->block[0] * source->block[1] > static_cast<unsigned>(threads))
+        return gs_fail(error, GS_CAUSE_UNSUPPORTED, "cuFuncGetAttribute", 0,
+                       "--block has %u threads, and the registers or launch bounds of %s allow %d",
+                       source->block[0] * source->block[1], source->entry, threads);
+    int shared_bytes = static_cast<int>(source->shared_bytes);
+    if (shared_bytes == 0)
+        return true;
+    if (shared_bytes > most_bytes - fixed_bytes)
+        return gs_fail(error, GS_CAUSE_UNSUPPORTED, "cuFuncSetAttribute", 0,
+                       "--shared asks for %d bytes, and the device has %d left for %s", shared_bytes,
+                       most_bytes - fixed_bytes, source->entry);
+    return DRIVER_CALL(FuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes);
+}
+
+bool build(const gs_queue *queue, const gs_source *source, CUfunction *function, char *log, gs_error *error) {
+    int major = 0, minor = 0;
+    nvrtc_output output = {};
+    CUmodule module = nullptr;
+    // Setting the device makes the runtime's context this thread's, as the driver's calls need.
+    bool done = find_driver(error) && CUDA_CALL(cudaSetDevice, queue->device) &&
+                CUDA_CALL(cudaDeviceGetAttribute, &major, cudaDevAttrComputeCapabilityMajor, queue->device) &&
+                CUDA_CALL(cudaDeviceGetAttribute, &minor, cudaDevAttrComputeCapabilityMinor, queue->device) &&
+                nvrtc_compile(source, 10 * major + minor, &output, log, error) &&
+                DRIVER_CALL(ModuleLoadData, &module, output.image) &&
+                DRIVER_CALL(ModuleGetFunction, function, module, output.symbol) &&
+                fit_shape(queue, source, *function, error);
+    free(output.image);
+    free(output.symbol);
+    return done;
+}
+
+bool find_or_build(const gs_queue *queue, const gs_source *source, void **found, char *log, gs_error *error) {
+    size_t i = 0;
+    while (i < most_functions && built[i].function &&
+           (built[i].text != source->text || strcmp(built[i].entry, source->entry) != 0))
+        i++;
+    if (i == most_functions)
+        return gs_fail(error, GS_CAUSE_HOST_MEMORY, "cuModuleLoadData", 0, "too many kernels in one process");
+    CUfunction function = built[i].function;
+    if (!function && !build(queue, source, &function, log, error))
+        return false;
+    built[i] = {source->text, source->entry, function};
+    *found = function;
+    return true;
+}
+
+bool compile(gs_queue *queue, const gs_source *source, void **function, char *log, gs_error *error) {
+    pthread_mutex_lock(&lock);
+    bool done = find_or_build(queue, source, function, log, error);
+    pthread_mutex_unlock(&lock);
+    return done;
+}
+
+bool launch(gs_queue *queue, const gs_call *call, gs_error *error) {
+    void *arguments[GS_MAX_ARRAYS + GS_MAX_NUMBERS] = {};
+    for (uint32_t i = 0; i < call->array_count; i++)
+        arguments[i] = const_cast<void **>(&call->arrays[i]);
+    for (uint32_t i = 0; i < call->number_count; i++)
+        arguments[call->array_count + i] = const_cast<uint64_t *>(&call->numbers[i]);
+    return check_grid(call->grid[0], call->grid[1], error) &&
+           DRIVER_CALL(LaunchKernel, static_cast<CUfunction>(call->function), static_cast<unsigned>(call->grid[0]),
+                       static_cast<unsigned>(call->grid[1]), 1, call->block[0], call->block[1], 1, call->shared_bytes,
+                       queue->stream, arguments, nullptr);
+}
+
+} // namespace
+
+const gs_compiler *gpusweep_compiler(void) {
+    static const gs_compiler compiler = {"cu", compile, launch};
+    return &compiler;
+}

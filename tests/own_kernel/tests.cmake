@@ -1,0 +1,6 @@
+if(TARGET cuda_nvrtc)
+  add_library(compile_only MODULE "${CMAKE_CURRENT_LIST_DIR}/compile_only.c")
+  set_target_properties(compile_only PROPERTIES PREFIX "")
+  target_compile_definitions(compile_only PRIVATE CPU_MODULE="$<TARGET_FILE:backend_cpu>")
+  target_link_libraries(compile_only PRIVATE cuda_nvrtc)
+endif()
