@@ -98,7 +98,7 @@ void starter_put(FILE *to, const char *language, const signature *wanted) {
         which++;
     put(to,
         "// Run this with: gpusweep run %s --kernel FILE\n"
-        "// gpusweep defines `real` as float or double, REAL_BYTES, BLOCK_X, BLOCK_Y, TILE_X and TILE_Y.\n"
+        "// gpusweep defines `real` as float or double, REAL_BYTES, BLOCK_X and BLOCK_Y.\n"
         "// The next line is the launch shape; the same options on the command line replace it.\n"
         "// gpusweep: %s\n",
         wanted->workload->name, starters[which].shape);

@@ -27,7 +27,7 @@ bool targets_choose(const options *given, inventory *all, const inputs *data, ta
 void targets_free(target_list *chosen);
 
 /* user_kernels.c: applies --kernel. It shows the compiler's messages, and fails where a kernel cannot run. */
-bool targets_take_kernels(const options *given, const inventory *all, target_list *chosen, failure *why);
+bool targets_take_kernels(const options *given, inventory *all, target_list *chosen, failure *why);
 
 /* Of the kernel files that it takes, or "". */
 const char *target_language(const target *on);

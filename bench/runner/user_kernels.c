@@ -92,11 +92,22 @@ static bool check_taken(const user_kernel *kernel, const inventory *all, const t
                 kernel->language, backend, reason[0] ? "is unavailable: " : "--backend leaves out", reason);
 }
 
-bool targets_take_kernels(const options *given, const inventory *all, target_list *chosen, failure *why) {
+/* For the report, whose tables only say "user". */
+static void add_note(inventory *all, const user_kernel *kernel) {
+    const kernel_identity *known = &kernel->identity;
+    char note[sizeof *known + 128];
+    FORMAT(note, "%s user: %s (hash %s), with %s%s%s.", kernel->signature->workload->name, known->name, known->hash,
+           known->shape, known->defines[0] ? " and the defines " : "", known->defines);
+    json_array_append_new(all->notes, json_of_text(note));
+}
+
+bool targets_take_kernels(const options *given, inventory *all, target_list *chosen, failure *why) {
     const kernel_list *kernels = &given->kernels;
-    for (size_t i = 0; i < kernels->count; i++)
+    for (size_t i = 0; i < kernels->count; i++) {
         if (!check_taken(&kernels->items[i], all, chosen, why))
             return false;
+        add_note(all, &kernels->items[i]);
+    }
     /* With no other variant, a backend that takes none of them has nothing to run. */
     bool user_alone = given->variant && text_equal(given->variant, USER_VARIANT);
     size_t kept = 0;
