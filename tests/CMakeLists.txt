@@ -8,7 +8,7 @@ set(test_environment "")
 if(GPUSWEEP_SANITIZE)
   # CUDA maps memory where the sanitizer keeps a gap, and PoCL's compiler keeps what it allocates.
   set(test_environment ASAN_OPTIONS=protect_shadow_gap=0
-                       "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0")
+                       "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt':print_suppressions=0")
 endif()
 
 function(gpusweep_test name)

@@ -120,7 +120,7 @@ test_a_name_stays_text() {
 
 test_stored_runs_still_open() {
     local count=0 file
-    for file in "$source_folder"/{tests/stored/*,results/*/*}/results.jsonl; do
+    for file in "$source_folder"/{tests/stored/*,results/*/*,results/*/*/*}/results.jsonl; do
         [[ -f $file && $file != */results/local/* ]] || continue
         rm -rf out
         exits 0 report "$(dirname "$file")" --out out
