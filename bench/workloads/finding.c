@@ -97,7 +97,9 @@ void finding_describe(const finding *result, char *text, size_t size) {
         return;
     }
     text_format(text, size, "output %" PRIu64, result->index);
-    if (result->flaw == FLAW_UNWRITTEN)
+    if (result->flaw == FLAW_UNWRITTEN && !isnan(result->expected))
+        text_append(text, size, " was never written, expected %.17g", result->expected);
+    else if (result->flaw == FLAW_UNWRITTEN)
         text_append(text, size, " was never written");
     else if (result->flaw == FLAW_FORBIDDEN)
         text_append(text, size, " must stay untouched, but was set to %.17g", result->found);

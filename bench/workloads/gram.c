@@ -206,19 +206,23 @@ static void judge_output(const check_context *context, uint64_t row, uint64_t co
     const dataset *data = context->data;
     const gram_reference *reference = context->reference;
     uint64_t index = column * data->of->size[GS_GRAM_N] + row;
-    if (data->pass != TIMED_DATA) {
+    bool exact = data->pass != TIMED_DATA;
+    bool known = exact || (reference->place[row] >= 0 && reference->place[column] >= 0);
+    product expected = {NAN, 0};
+    if (exact) {
         uint64_t a = row % BASIS, b = column % BASIS;
-        double expected = reference->products[packed(gs_min(a, b), gs_max(a, b))].value;
-        judge_sum(result, rule_for(data->of), index, found,
-                  expected * column_sign(data, row) * column_sign(data, column), 0, 0);
-    } else if (reference->place[row] >= 0 && reference->place[column] >= 0) {
-        product expected =
-            reference->products[packed((uint64_t)reference->place[row], (uint64_t)reference->place[column])];
-        judge_sum(result, rule_for(data->of), index, found, expected.value, expected.magnitude,
-                  (double)data->of->size[GS_GRAM_K]);
-    } else if (!isfinite(found) && data->of->data != DATA_INPUT) {
-        finding_add(result, FLAW_NAN, index, 0, found); /* no pattern can overflow, so this needs no reference */
+        expected.value = reference->products[packed(gs_min(a, b), gs_max(a, b))].value * column_sign(data, row) *
+                         column_sign(data, column);
+    } else if (known) {
+        expected = reference->products[packed((uint64_t)reference->place[row], (uint64_t)reference->place[column])];
     }
+    if (array_holds_poison(data->array[GS_GRAM_C], data->of->precision, index, POISON_NAN))
+        finding_add(result, FLAW_UNWRITTEN, index, expected.value, found);
+    else if (known)
+        judge_sum(result, rule_for(data->of), index, found, expected.value, expected.magnitude,
+                  exact ? 0 : (double)data->of->size[GS_GRAM_K]);
+    else if (!isfinite(found) && data->of->data != DATA_INPUT)
+        finding_add(result, FLAW_NAN, index, 0, found); /* no pattern can overflow, so this needs no reference */
 }
 
 static void check_columns(const void *opaque, uint64_t begin, uint64_t end, finding *result) {
@@ -233,10 +237,7 @@ static void check_columns(const void *opaque, uint64_t begin, uint64_t end, find
         for (uint64_t row = 0; row <= column; row++) {
             double found = array_at(c, one->precision, column * n + row);
             checksum += found;
-            if (array_holds_poison(c, one->precision, column * n + row, POISON_NAN))
-                finding_add(result, FLAW_UNWRITTEN, column * n + row, 0, found);
-            else
-                judge_output(context, row, column, found, result);
+            judge_output(context, row, column, found, result);
         }
         for (uint64_t index = column * n + column + 1; !both_triangles && index < (column + 1) * n; index++)
             if (!array_holds_poison(c, one->precision, index, POISON_NAN))

@@ -126,7 +126,7 @@ static flaw excuse(const bench_case *one, const norm_reference *reference, long 
                                                                                                           : FLAW_VALUE;
 }
 
-static long double gather(const dataset *data, finding *result) {
+static long double gather(const dataset *data, const norm_reference *reference, finding *result) {
     const bench_case *one = data->of;
     uint64_t per_piece = outputs_per_piece(one);
     long double squares = 0;
@@ -134,7 +134,8 @@ static long double gather(const dataset *data, finding *result) {
         long double value = array_at(data->array[GS_NORM_OUT], one->precision, i);
         bool due = i < data->pieces * per_piece;
         if (array_holds_poison(data->array[GS_NORM_OUT], one->precision, i, POISON_NAN) == due)
-            finding_add(result, due ? FLAW_UNWRITTEN : FLAW_FORBIDDEN, i, 0, (double)value);
+            finding_add(result, due ? FLAW_UNWRITTEN : FLAW_FORBIDDEN, i,
+                        data->pieces * per_piece == 1 ? (double)reference->norm : NAN, (double)value);
         else if (due && value < 0)
             finding_add(result, FLAW_VALUE, i, (double)-value, (double)value);
         if (due)
@@ -146,7 +147,7 @@ static long double gather(const dataset *data, finding *result) {
 static void check(const dataset *data, const void *opaque, finding *result) {
     const bench_case *one = data->of;
     const norm_reference *reference = opaque;
-    long double found = gather(data, result);
+    long double found = gather(data, reference, result);
     result->outputs = result->checked = 1;
     result->checksum = (double)found;
     if (result->bad || found == reference->norm || (isnan(found) && isnan(reference->norm)))
