@@ -25,7 +25,10 @@ static inline double random_fraction(uint64_t bits) {
 static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t count) {
     for (size_t at = 0; at < count; at += 8) {
         uint64_t word = 0;
-        __builtin_memcpy(&word, (const char *)bytes + at, count - at < 8 ? count - at : 8);
+        if (count - at >= 8) /* a copy of known size is one load */
+            __builtin_memcpy(&word, (const char *)bytes + at, 8);
+        else
+            __builtin_memcpy(&word, (const char *)bytes + at, count - at);
         hash = random_at(hash ^ word, count);
     }
     return hash;
