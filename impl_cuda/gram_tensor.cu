@@ -1,9 +1,7 @@
 // tuned gram on FP64 tensor cores (compute capability 9.0 and later, where FP64 is fast). They outrun the FP32 units
-// there, so f32 input is widened as it is read. Their rate is the limit; for n up to 64, memory bandwidth is.
-//
-// A sum over k may take its terms in any order, so a lane may read 16 consecutive bytes of a column and use them as
-// whichever rows the instruction expects of it. Both operands are columns of A, and are read the same way.
-#include "gram_tiles.cuh"
+// there, so f32 input is widened as it is read. Tiles of 128 x 128 pass through shared memory; the limit is the
+// tensor cores' rate.
+#include "gram_mma.cuh"
 
 namespace {
 
@@ -14,32 +12,6 @@ constexpr unsigned stages = 3, stage_panels = 2;
 constexpr unsigned shared_bytes = stages * stage_panels * panel_chunks * 16;
 
 #if __CUDA_ARCH__ >= 900
-
-// A 16 x 8 block of C. With group = lane / 4, a lane holds rows group and group + 8 of columns 2 (lane % 4) and the
-// next.
-struct block_sums {
-    double at[4];
-
-    // `upper` and `lower` are this lane's part of columns group and group + 8 of the left operand.
-    template <typename T> __device__ void add(const wide<T> &upper, const wide<T> &lower, const wide<T> &right) {
-#pragma unroll
-        for (unsigned i = 0; i < wide<T>::count; i += 2)
-            asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-                : "+d"(at[0]), "+d"(at[1]), "+d"(at[2]), "+d"(at[3])
-                : "d"(double{upper.at[i]}), "d"(double{lower.at[i]}), "d"(double{upper.at[i + 1]}),
-                  "d"(double{lower.at[i + 1]}), "d"(double{right.at[i]}), "d"(double{right.at[i + 1]}));
-    }
-
-    __device__ static unsigned offset(unsigned which, unsigned row, unsigned column, unsigned tile_side) {
-        unsigned lane = threadIdx.x % 32;
-        return (column + lane % 4 * 2 + which % 2) * tile_side + row + lane / 4 + which / 2 * 8;
-    }
-
-    __device__ void store(double *tile, unsigned row, unsigned column) const {
-        for (unsigned which = 0; which < 4; which++)
-            tile[offset(which, row, column, side)] = at[which];
-    }
-};
 
 // Each column permutes its chunks, so that the columns which are read together lie in different banks.
 template <typename T> __device__ unsigned place_of(unsigned column, unsigned chunk) {
@@ -81,9 +53,7 @@ template <typename T, bool aligned> struct column_loader {
 #pragma unroll
         for (int column = 0; column < static_cast<int>(side); column += columns_at_once) {
             if (aligned && column < columns_left)
-                asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from),
-                             "r"(row < input.rows ? 16 : 0)
-                             : "memory");
+                copy_chunk(address, from, row < input.rows);
 #pragma unroll
             for (unsigned e = 0; e < count; e++)
                 if (!aligned && column < columns_left)
@@ -120,7 +90,7 @@ struct full_tile {
     __device__ void store(double *tile) const {
 #pragma unroll
         for (unsigned i = 0; i < 16; i++)
-            sums[i / 4][i % 4].store(tile, row + i / 4 * 16, column + i % 4 * 8);
+            sums[i / 4][i % 4].store(tile, row + i / 4 * 16, column + i % 4 * 8, side);
     }
 };
 
@@ -147,9 +117,9 @@ template <unsigned band> struct diagonal_tile {
     __device__ void store(double *tile) const {
 #pragma unroll
         for (unsigned j = band; j < 8; j++) {
-            long_sums[j - band].store(tile, band * 16, j * 16 + column);
+            long_sums[j - band].store(tile, band * 16, j * 16 + column, side);
             if (j >= short_band)
-                short_sums[j - short_band].store(tile, short_band * 16, j * 16 + column);
+                short_sums[j - short_band].store(tile, short_band * 16, j * 16 + column, side);
         }
     }
 };
@@ -192,22 +162,6 @@ __device__ void run_tile(const gram_input<T> &input, gram_task task, wide<T> *sh
     tile.store(partial);
 }
 
-template <typename T, bool aligned>
-__device__ wide<T> read_rows(const gram_input<T> &input, uint64_t column, uint64_t row) {
-    const T *from = input.a + column * input.k + row;
-    wide<T> values;
-    // A warp takes only 128 bytes of a column at a time; the hint makes memory deliver whole runs all the same.
-    uint4 bits = {};
-    if (aligned && column < input.n && row < input.rows)
-        asm("ld.global.nc.L2::256B.v4.u32 {%0,%1,%2,%3}, [%4];"
-            : "=r"(bits.x), "=r"(bits.y), "=r"(bits.z), "=r"(bits.w)
-            : "l"(from));
-    memcpy(&values, &bits, sizeof values);
-    for (unsigned e = 0; !aligned && e < wide<T>::count; e++)
-        values.at[e] = column < input.n && row + e < input.rows ? from[e] : 0;
-    return values;
-}
-
 #endif
 
 template <typename T, bool aligned>
@@ -232,56 +186,6 @@ __global__ void __launch_bounds__(gram_threads, 1)
 #endif
 }
 
-// For n up to 8 * groups: a warp holds all of C, and reads its own rows of A straight into registers.
-template <typename T, bool aligned, unsigned groups>
-__global__ void __launch_bounds__(gram_threads, 8 / groups)
-    gram_narrow(gram_input<T> input, gram_layout, double *partials) {
-#if __CUDA_ARCH__ >= 900
-    constexpr unsigned narrow = 8 * groups, warps = gram_threads / 32, loads = 8 / groups, depth = 4 * wide<T>::count;
-    __shared__ double tile[narrow * narrow];
-    unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-    block_sums sums[groups / 2][groups] = {};
-    for (uint64_t row = (uint64_t{blockIdx.x} * warps + warp) * loads * depth; row < input.rows;
-         row += uint64_t{gridDim.x} * warps * loads * depth) {
-        wide<T> columns[loads][groups];
-#pragma unroll
-        for (unsigned j = 0; j < groups; j++)
-#pragma unroll
-            for (unsigned load = 0; load < loads; load++)
-                columns[load][j] =
-                    read_rows<T, aligned>(input, j * 8 + lane / 4, row + (lane % 4 * loads + load) * wide<T>::count);
-#pragma unroll
-        for (unsigned load = 0; load < loads; load++)
-#pragma unroll
-            for (unsigned i = 0; i < groups / 2; i++)
-#pragma unroll
-                for (unsigned j = 2 * i; j < groups; j++)
-                    sums[i][j].add(columns[load][2 * i], columns[load][2 * i + 1], columns[load][j]);
-    }
-    cudaTriggerProgrammaticLaunchCompletion();
-    for (unsigned i = threadIdx.x; i < narrow * narrow; i += gram_threads)
-        tile[i] = 0;
-    for (unsigned turn = 0; turn < warps; turn++) {
-        __syncthreads();
-#pragma unroll
-        for (unsigned i = 0; i < groups / 2; i++)
-#pragma unroll
-            for (unsigned j = 2 * i; j < groups; j++)
-                for (unsigned which = 0; which < 4 && turn == warp; which++)
-                    tile[block_sums::offset(which, i * 16, j * 8, narrow)] += sums[i][j].at[which];
-    }
-    __syncthreads();
-    for (unsigned i = threadIdx.x; i < narrow * narrow; i += gram_threads)
-        partials[uint64_t{blockIdx.x} * narrow * narrow + i] = tile[i];
-#endif
-}
-
-template <typename T, bool aligned> auto kernel_for(unsigned tile_side) {
-    return tile_side == 32   ? gram_narrow<T, aligned, 4>
-           : tile_side == 64 ? gram_narrow<T, aligned, 8>
-                             : gram_tensor<T, aligned>;
-}
-
 } // namespace
 
 template <typename T> bool tensor_prepare(const gs_queue *queue, bool *usable, gs_error *error) {
@@ -299,9 +203,8 @@ template <typename T> bool tensor_prepare(const gs_queue *queue, bool *usable, g
 
 template <typename T>
 void tensor_launch(cudaStream_t stream, gram_input<T> input, gram_layout layout, double *partials) {
-    bool aligned = (input.k | input.rows) % wide<T>::count == 0 && reinterpret_cast<uintptr_t>(input.a) % 16 == 0;
-    auto kernel = aligned ? kernel_for<T, true>(layout.side) : kernel_for<T, false>(layout.side);
-    kernel<<<layout.blocks(), gram_threads, layout.side == side ? shared_bytes : 0, stream>>>(input, layout, partials);
+    auto kernel = is_aligned(input) ? gram_tensor<T, true> : gram_tensor<T, false>;
+    kernel<<<layout.blocks(), gram_threads, shared_bytes, stream>>>(input, layout, partials);
 }
 
 template bool tensor_prepare<float>(const gs_queue *, bool *, gs_error *);

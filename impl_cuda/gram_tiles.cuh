@@ -40,11 +40,22 @@ template <typename T> struct gram_input {
     uint64_t n, k, rows;
 };
 
-constexpr unsigned gram_threads = 256;
+// Every column's rows are whole chunks of 16 bytes.
+template <typename T> bool is_aligned(const gram_input<T> &input) {
+    return (input.k | input.rows) % wide<T>::count == 0 && reinterpret_cast<uintptr_t>(input.a) % 16 == 0;
+}
+
+constexpr unsigned gram_threads = 256, small_side = 32;
 
 bool gram_launch_syrk(const gs_piece *piece, gs_error *error);
 
-// The tensor-core kernels, for sides of 32, 64 and 128. Their partial tiles are double in both precisions.
+// The tensor-core kernels: `tensor` for a side of 128, `narrow` for one tile of 32 or 64, and `small` for tiles of 32
+// on aligned columns. Partial tiles are double in both precisions.
 template <typename T> bool tensor_prepare(const gs_queue *queue, bool *usable, gs_error *error);
 template <typename T>
 void tensor_launch(cudaStream_t stream, gram_input<T> input, gram_layout layout, double *partials);
+template <typename T>
+void narrow_launch(cudaStream_t stream, gram_input<T> input, gram_layout layout, double *partials);
+template <typename T> bool small_prepare(gs_error *error);
+template <typename T>
+void small_launch(cudaStream_t stream, gram_input<T> input, gram_layout layout, double *partials, T *c, bool add);

@@ -1,13 +1,14 @@
 // tuned gram: cuBLAS's syrk does not split k, so a tall matrix leaves most of the card idle, and its gemm computes both
 // triangles. This computes the upper tiles only, splits k until the card is full, and adds the partial tiles in a fixed
-// order. gram_tensor.cu has the fast path; the one here needs only FMA units, whose rate is its limit.
+// order. gram_tensor.cu, gram_small.cu and gram_narrow.cu have the fast paths; the one here needs only FMA units, whose
+// rate is its limit.
 #include <cmath>
 
 #include "gram_tiles.cuh"
 
 namespace {
 
-enum { SIDE, TILES, SPLITS, DIAGONAL_SPLITS, TENSOR, LIBRARY }; // positions in the plan's state
+enum { SIDE, TILES, SPLITS, DIAGONAL_SPLITS, TENSOR, LIBRARY, SMALL }; // positions in the plan's state
 
 constexpr unsigned depth = 16, threads_across = 16;
 
@@ -94,8 +95,26 @@ gram_layout choose_splits(gram_layout layout, uint64_t k, unsigned slots, double
     return best;
 }
 
+// Small tiles read more of A, and spare the large ones' partial tiles. Pieces begin at multiples of 32 rows, so where
+// the whole is aligned, each of them is.
+template <typename T> bool suits_small_tiles(uint64_t n, uint64_t k, unsigned processors) {
+    const uint64_t most_rows_each = 2500; // of a tile, for each processor
+    uint64_t tiles = gs_divide_up(n, small_side);
+    return k % wide<T>::count == 0 && (tiles == 1 || k <= most_rows_each * processors / (tiles * (tiles + 1) / 2));
+}
+
+// A block for each processor, but k is split only where that saves more than the second pass costs.
+gram_layout split_small_tiles(uint64_t n, uint64_t k, unsigned processors) {
+    const uint64_t least_rows_saved = 400;
+    gram_layout layout = {small_side, blocks_for(n, small_side), 1, 1};
+    uint64_t splits = gs_min(processors / layout.blocks(), k / 64);
+    if (splits > 1 && k - k / splits > least_rows_saved)
+        layout.splits = layout.diagonal_splits = static_cast<unsigned>(splits);
+    return layout;
+}
+
 template <typename T> bool prepare(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
-    uint64_t n = problem->size[GS_GRAM_N], resident = 0;
+    uint64_t n = problem->size[GS_GRAM_N], k = problem->size[GS_GRAM_K], resident = 0;
     bool tensor = false;
     if (!check_grid(n, gs_divide_up(n, 16), error) || (!problem->portable && !tensor_prepare<T>(queue, &tensor, error)))
         return false;
@@ -103,17 +122,21 @@ template <typename T> bool prepare(gs_queue *queue, const gs_problem *problem, g
     plan->state[LIBRARY] = !problem->portable && n >= 3072 && (!tensor || sizeof(T) == 8);
     if (plan->state[LIBRARY])
         return prepare_blas(queue, problem, plan, error) && gs_take_path(plan, "calls cuBLAS syrk");
-    unsigned side = n <= 32 ? 32 : n <= 64 || !tensor ? 64 : 128;
+    bool small = tensor && suits_small_tiles<T>(n, k, queue->processors);
+    if (small && !small_prepare<T>(error))
+        return false;
+    unsigned side = n <= 32 || small ? 32 : n <= 64 || !tensor ? 64 : 128;
     if (!load_kernel(queue, side == 32 ? gram_fma<T, 2> : gram_fma<T, 4>, gram_threads, &resident, error))
         return false;
     unsigned slots = tensor ? queue->processors * (side == 32 ? 2 : 1) : blocks_for(resident, gram_threads);
-    gram_layout layout =
-        choose_splits({side, blocks_for(n, side), 1, 1}, problem->size[GS_GRAM_K], slots, side == 128 ? 9.0 / 16 : 1);
+    gram_layout layout = small ? split_small_tiles(n, k, queue->processors)
+                               : choose_splits({side, blocks_for(n, side), 1, 1}, k, slots, side == 128 ? 9.0 / 16 : 1);
     plan->state[SIDE] = layout.side;
     plan->state[TILES] = layout.tiles;
     plan->state[SPLITS] = layout.splits;
     plan->state[DIAGONAL_SPLITS] = layout.diagonal_splits;
     plan->state[TENSOR] = tensor;
+    plan->state[SMALL] = small;
     plan->scratch_bytes = uint64_t{layout.blocks()} * side * side * (tensor ? sizeof(double) : sizeof(T));
     return gs_take_path(plan, "%s, %u x %u tiles", tensor ? "FP64 tensor cores" : "portable FMA", side, side);
 }
@@ -145,8 +168,14 @@ template <typename T> bool launch(const gs_piece *piece, gs_error *error) {
                           static_cast<unsigned>(state[SPLITS]), static_cast<unsigned>(state[DIAGONAL_SPLITS])};
     gram_input<T> input = {array_of<T>(piece, GS_GRAM_A) + piece->begin, piece->problem->size[GS_GRAM_N],
                            piece->problem->size[GS_GRAM_K], piece->end - piece->begin};
+    if (state[SMALL]) {
+        small_launch(piece->queue->stream, input, layout, static_cast<double *>(piece->scratch),
+                     array_of<T>(piece, GS_GRAM_C), piece->index > 0);
+        return layout.splits > 1 ? add_partials<T, double>(piece, layout, error) : launched(error);
+    }
     if (state[TENSOR]) {
-        tensor_launch(piece->queue->stream, input, layout, static_cast<double *>(piece->scratch));
+        (layout.side <= 64 ? narrow_launch<T> : tensor_launch<T>)(piece->queue->stream, input, layout,
+                                                                  static_cast<double *>(piece->scratch));
         return add_partials<T, double>(piece, layout, error);
     }
     auto kernel = layout.side == 32 ? gram_fma<T, 2> : gram_fma<T, 4>;
