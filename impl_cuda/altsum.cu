@@ -1,9 +1,12 @@
 // tuned altsum: a first kernel packs 32 rows of each mask column into a word. A prefix scan over an item's entry and
 // exit words then gives the rows on which it opens or closes. With t = open ? -sum : sum, both events are t = v - t:
-// one predicated subtraction a row, with the bits of the plain loop. The limit is one subtraction a step.
-#include "queue.cuh"
+// one predicated subtraction a row, with the bits of the plain loop. The limit is one subtraction a step, so
+// where it can, altsum_estimate.cu decides most items first, and this kernel takes the rest.
+#include "altsum_estimate.cuh"
 
 namespace {
+
+enum { ESTIMATE_AT }; // the position in the plan's state of that pass's offset in the scratch; 0 without it
 
 constexpr unsigned threads = 128, word_rows = 32, most_per_thread = 4;
 
@@ -58,12 +61,15 @@ __device__ void step(float &t, float value, unsigned event) {
 template <typename T, unsigned per_thread>
 __global__ void __launch_bounds__(threads)
     altsum_tuned(packed_input<T> packed, const unsigned *entry, const unsigned *exit, unsigned char *out,
-                 uint64_t begin, uint64_t end) {
-    uint64_t first = begin + blockIdx.x * uint64_t{threads * per_thread} + threadIdx.x;
+                 uint64_t items, unsure_items only) {
+    uint64_t first = blockIdx.x * uint64_t{threads * per_thread} + threadIdx.x, end = only.count ? *only.count : items;
+    if (first >= end)
+        return;
+    auto item_at = [&](uint64_t place) { return only.count ? only.positions[place] : place; };
     unsigned entry_column[per_thread], exit_column[per_thread], open[per_thread] = {};
     T t[per_thread] = {};
     for (unsigned i = 0; i < per_thread; i++) {
-        uint64_t item = min(first + i * threads, end - 1);
+        uint64_t item = item_at(min(first + i * threads, end - 1));
         entry_column[i] = entry[item];
         exit_column[i] = exit[item];
     }
@@ -89,7 +95,7 @@ __global__ void __launch_bounds__(threads)
     }
     for (unsigned i = 0; i < per_thread; i++)
         if (first + i * threads < end)
-            out[first + i * threads] = (open[i] ? -t[i] : t[i]) >= 0;
+            out[item_at(first + i * threads)] = (open[i] ? -t[i] : t[i]) >= 0;
 }
 
 template <typename T> bool prepare(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
@@ -100,7 +106,14 @@ template <typename T> bool prepare(gs_queue *queue, const gs_problem *problem, g
         !load_kernel(queue, altsum_tuned<T, most_per_thread>, threads, &plan->granule, error))
         return false;
     plan->granule *= most_per_thread;
-    return gs_take_path(plan, "packed mask");
+    uint64_t estimate_bytes = 0;
+    if (!estimate_prepare(queue, problem, &estimate_bytes, error))
+        return false;
+    if (!estimate_bytes)
+        return gs_take_path(plan, "packed mask");
+    plan->state[ESTIMATE_AT] = gs_divide_up(plan->scratch_bytes, 256) * 256;
+    plan->scratch_bytes = plan->state[ESTIMATE_AT] + estimate_bytes;
+    return gs_take_path(plan, "one-bit tensor cores, then packed mask");
 }
 
 template <typename T> bool launch(const gs_piece *piece, gs_error *error) {
@@ -113,11 +126,16 @@ template <typename T> bool launch(const gs_piece *piece, gs_error *error) {
         altsum_pack<<<blocks_for(words * gs_max(packed.width, word_rows), threads), threads, 0, stream>>>(
             array_of<T>(piece, GS_ALTSUM_VALUES), array_of<unsigned char>(piece, GS_ALTSUM_MASK), rows, packed);
     uint64_t items = piece->end - piece->begin;
-    bool fills_card = items >= piece->plan->granule;
+    uint64_t estimate_at = piece->plan->state[ESTIMATE_AT];
+    unsure_items only = {};
+    if (estimate_at && !estimate_launch<T>(piece, static_cast<char *>(piece->scratch) + estimate_at, &only, error))
+        return false;
+    bool fills_card = !estimate_at && items >= piece->plan->granule;
     auto kernel = fills_card ? altsum_tuned<T, most_per_thread> : altsum_tuned<T, 1>;
     kernel<<<blocks_for(items, threads * (fills_card ? most_per_thread : 1)), threads, 0, stream>>>(
-        packed, array_of<unsigned>(piece, GS_ALTSUM_ENTRY), array_of<unsigned>(piece, GS_ALTSUM_EXIT),
-        array_of<unsigned char>(piece, GS_ALTSUM_OUT), piece->begin, piece->end);
+        packed, array_of<unsigned>(piece, GS_ALTSUM_ENTRY) + piece->begin,
+        array_of<unsigned>(piece, GS_ALTSUM_EXIT) + piece->begin,
+        array_of<unsigned char>(piece, GS_ALTSUM_OUT) + piece->begin, items, only);
     return launched(error);
 }
 

@@ -1,6 +1,6 @@
-#include "queue.h"
+#include "altsum_estimate.h"
 
-enum { GROUP, PER_ITEM }; /* positions in the plan's state */
+enum { GROUP, PER_ITEM, ESTIMATE_AT }; /* positions in the plan's state */
 enum { PACK_KERNEL, SUM_KERNEL };
 enum { WORD_ROWS = 32, MOST_PER_ITEM = 4 };
 
@@ -26,11 +26,14 @@ static bool launch_naive(const gs_piece *piece, gs_error *error) {
 static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
     uint64_t resident = queue->device->about.resident_threads;
     plan->state[GROUP] = gs_min(128, queue->device->group);
-    plan->state[PER_ITEM] = problem->size[GS_ALTSUM_ITEMS] >= 2 * resident ? MOST_PER_ITEM : 1;
-    plan->granule = resident * plan->state[PER_ITEM];
     plan->scratch_bytes =
         gs_divide_up(problem->size[GS_ALTSUM_ROWS], WORD_ROWS) *
         (WORD_ROWS * gs_element_bytes(problem->precision) + problem->size[GS_ALTSUM_WIDTH] * sizeof(cl_uint));
+    if (!estimate_prepare(queue, problem, plan, &plan->state[ESTIMATE_AT], error))
+        return false;
+    bool estimated = plan->state[ESTIMATE_AT];
+    plan->state[PER_ITEM] = !estimated && problem->size[GS_ALTSUM_ITEMS] >= 2 * resident ? MOST_PER_ITEM : 1;
+    plan->granule = resident * plan->state[PER_ITEM];
     plan->vendor_only = !problem->portable && queue->device->nvidia_architecture > 0;
     char options[32];
     (void)snprintf(options, sizeof options, "-DPER_ITEM=%d -DPTX=%d", (int)plan->state[PER_ITEM], plan->vendor_only);
@@ -39,7 +42,8 @@ static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *p
         return false;
     request.name = "altsum_tuned";
     return opencl_kernel(queue, request, &plan->handle[SUM_KERNEL], error) &&
-           gs_take_path(plan, "%spacked mask", plan->vendor_only ? "NVIDIA-only " : "");
+           gs_take_path(plan, "%s%spacked mask", plan->vendor_only ? "NVIDIA-only " : "",
+                        estimated ? "one-bit tensor cores, then " : "");
 }
 
 static bool launch_tuned(const gs_piece *piece, gs_error *error) {
@@ -52,11 +56,14 @@ static bool launch_tuned(const gs_piece *piece, gs_error *error) {
                                  BUFFER(piece->scratch), NUMBER(rows), NUMBER(width)),
                        error))
         return false;
-    return opencl_launch(piece->queue, plan->handle[SUM_KERNEL],
+    uint64_t estimate_at = plan->state[ESTIMATE_AT];
+    return (!estimate_at || estimate_launch(piece, estimate_at, error)) &&
+           opencl_launch(piece->queue, plan->handle[SUM_KERNEL],
                          in_a_row(gs_divide_up(piece->end - piece->begin, plan->state[PER_ITEM]), group),
                          ARGUMENTS(BUFFER(piece->scratch), BUFFER(piece->array[GS_ALTSUM_ENTRY]),
                                    BUFFER(piece->array[GS_ALTSUM_EXIT]), BUFFER(piece->array[GS_ALTSUM_OUT]),
-                                   NUMBER(words), NUMBER(width), NUMBER(piece->begin), NUMBER(piece->end)),
+                                   NUMBER(words), NUMBER(width), NUMBER(piece->begin),
+                                   NUMBER(piece->end - piece->begin), NUMBER(estimate_at)),
                          error);
 }
 

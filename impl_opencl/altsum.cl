@@ -78,15 +78,19 @@ uint events_of(uint entry, uint exit, uint *open) {
     return events;
 }
 
+// With `unsure_at`, it takes only the items that altsum_estimate.cl has listed there.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 altsum_tuned(global const real *restrict scratch, global const uint *entry, global const uint *exit, global uchar *out,
-             ulong words, ulong width, ulong begin, ulong end) {
-    ulong first = begin + (ulong)get_group_id(0) * GROUP * PER_ITEM + get_local_id(0);
+             ulong words, ulong width, ulong begin, ulong items, ulong unsure_at) {
+    global const uint *unsure = (global const uint *)scratch + unsure_at / 4;
+    ulong first = (ulong)get_group_id(0) * GROUP * PER_ITEM + get_local_id(0), end = unsure_at ? unsure[0] : items;
+    if (first >= end)
+        return;
     uint entry_column[PER_ITEM], exit_column[PER_ITEM], open[PER_ITEM];
     real t[PER_ITEM];
 #pragma unroll
     for (uint i = 0; i < PER_ITEM; i++) {
-        ulong item = min(first + i * GROUP, end - 1);
+        ulong place = min(first + i * GROUP, end - 1), item = begin + (unsure_at ? unsure[4 + place] : place);
         entry_column[i] = entry[item];
         exit_column[i] = exit[item];
         open[i] = 0;
@@ -111,9 +115,11 @@ altsum_tuned(global const real *restrict scratch, global const uint *entry, glob
         }
     }
 #pragma unroll
-    for (uint i = 0; i < PER_ITEM; i++)
-        if (first + i * GROUP < end)
-            out[first + i * GROUP] = (open[i] ? -t[i] : t[i]) >= 0;
+    for (uint i = 0; i < PER_ITEM; i++) {
+        ulong place = first + i * GROUP;
+        if (place < end)
+            out[begin + (unsure_at ? unsure[4 + place] : place)] = (open[i] ? -t[i] : t[i]) >= 0;
+    }
 }
 
 #endif

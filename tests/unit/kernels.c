@@ -66,7 +66,8 @@ TEST(gram_at_odd_sizes) {
         expect_ok(sized(&gram_workload, odd[draw(&seed, 12)], odd[i], 0), (settings){0});
     }
     /* Long enough to split k, with columns that are and are not aligned. */
-    static const uint64_t long_ones[][2] = {{5, 20011}, {32, 9000}, {40, 4100}, {63, 2051}, {131, 1028}, {260, 601}};
+    static const uint64_t long_ones[][2] = {{5, 20011},  {32, 9000}, {40, 4100}, {63, 2051},
+                                            {131, 1028}, {260, 601}, {200, 260}, {530, 2600}};
     for (size_t i = 0; i < COUNT_OF(long_ones); i++)
         expect_ok(sized(&gram_workload, long_ones[i][0], long_ones[i][1], 0), (settings){0});
 }
@@ -82,6 +83,51 @@ TEST(altsum_at_odd_sizes) {
     }
     /* Enough items for the kernels that carry several each. */
     expect_ok(sized(&altsum_workload, 4 * place.device.resident_threads + 4099, 37, 11), (settings){0});
+}
+
+/* Enough items and rows for the kernels that estimate each sum first. */
+static bench_case many_items(uint64_t rows) {
+    return sized(&altsum_workload, place.device.resident_threads / 2 + 77, rows, 37);
+}
+
+TEST(altsum_with_many_items) {
+    static const uint64_t rows[] = {1024, 2047, 2049, 4096, 4611};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        bench_case one = many_items(rows[i]);
+        one.size[workload_axis(&altsum_workload, "order")] = i % 2;
+        /* Where the mask is nearly empty or full, a state carries far. */
+        one.size[workload_axis(&altsum_workload, "density")] =
+            SHARE_WHOLE / 1000 * (const uint64_t[]){500, 1, 999, 1000, 20}[i];
+        expect_ok(one, (settings){0});
+    }
+    bench_case one = many_items(2100);
+    expect_ok(one, (settings){.slice_s = 1e-7});
+    for (one.data = DATA_ONES; one.data <= DATA_ZEROS; one.data++)
+        expect_ok(one, (settings){0});
+}
+
+TEST(altsum_keeps_the_plain_loops_signs_where_rounding_decides) {
+    static const struct {
+        double level, noise, outlier;
+    } series[] = {{4e6, 1, 4e6}, {1, 1e-15, 1},    {0, 1, 1e30}, {0, 1e-310, 0},
+                  {0, 1e308, 0}, {0, 1, INFINITY}, {0, 1, NAN}};
+    static double prices[2100];
+    uint64_t seed = 3;
+    for (size_t i = 0; i < COUNT_OF(series) && is_wanted("tuned", GS_F64); i++) {
+        for (size_t row = 0; row < COUNT_OF(prices); row++)
+            prices[row] = series[i].level + series[i].noise * ((double)draw(&seed, 2001) / 1000 - 1);
+        prices[1000] = series[i].outlier;
+        given = (inputs){.count = 1, .tables = {{COUNT_OF(prices), 1, prices}}};
+        bench_case one = many_items(COUNT_OF(prices));
+        one.data = DATA_INPUT;
+        one.precision = GS_F64;
+        one.seed = i; /* references are kept by seed */
+        FORMAT(one.variant, "tuned");
+        record result = measure(one, &(settings){0});
+        if (result.status != STATUS_OK || result.check.checked != result.check.outputs)
+            fail_msg("series %zu (%s): %s", i, result.path, result.error.message);
+    }
+    given = (inputs){0};
 }
 
 TEST(multiply_and_norm_at_odd_sizes) {
@@ -185,6 +231,8 @@ int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gram_at_odd_sizes),
         cmocka_unit_test(altsum_at_odd_sizes),
+        cmocka_unit_test(altsum_with_many_items),
+        cmocka_unit_test(altsum_keeps_the_plain_loops_signs_where_rounding_decides),
         cmocka_unit_test(multiply_and_norm_at_odd_sizes),
         cmocka_unit_test(particles_at_odd_sizes),
         cmocka_unit_test(constant_patterns_pass),
