@@ -14,7 +14,7 @@ function(cpu_kernels instructions vector_bytes)
   foreach(bits 32 64)
     set(target cpu_${instructions}_f${bits})
     math(EXPR real_bytes "${bits} / 8")
-    add_library(${target} OBJECT kernels.c gram.c altsum.c multiply.c norm.c particles.c copy.c)
+    add_library(${target} OBJECT kernels.c gram.c gram_short.c altsum.c multiply.c norm.c particles.c copy.c)
     target_compile_definitions(${target} PRIVATE SUFFIX=${instructions}_f${bits} INSTRUCTIONS="${instructions}"
                                                  REAL_BYTES=${real_bytes} VECTOR_BYTES=${vector_bytes})
     target_compile_options(${target} PRIVATE -ffp-contract=fast -fno-math-errno ${ARGN})

@@ -18,9 +18,9 @@ static bool launch_tuned(const gs_piece *piece, gs_error *error) {
     uint64_t whole = piece->end / LANES * LANES;
 #pragma omp parallel
     {
-#pragma omp for schedule(static) nowait
+#pragma omp for schedule(dynamic, streamed_chunk(piece->end - piece->begin)) nowait
         for (uint64_t i = piece->begin; i < whole; i += LANES)
-            store_streaming(to + i, *(const reals *)(from + i));
+            store_streaming(to + i, read_streaming(from + i));
         finish_streaming();
     }
     memcpy(to + whole, from + whole, (piece->end - whole) * sizeof(real));

@@ -12,7 +12,7 @@ enum {
     SHORTEST_SPAN = 1024,
 };
 
-enum { SIDE, TILES, SPLITS }; /* positions in the plan's state */
+enum { SIDE, TILES, SPLITS, SHORT }; /* positions in the plan's state */
 
 static bool launch_naive(const gs_piece *piece, gs_error *error) {
     (void)error;
@@ -50,6 +50,9 @@ static uint64_t pairs_below(uint64_t tile) {
 static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
     (void)queue, (void)error;
     uint64_t n = problem->size[GS_GRAM_N], threads = (uint64_t)omp_get_max_threads();
+    plan->state[SHORT] = BUILT(gram_is_short)(n, problem->size[GS_GRAM_K]);
+    if (plan->state[SHORT])
+        return gs_take_path(plan, INSTRUCTIONS " dot-product tiles");
     uint64_t tiles = gs_divide_up(n, LARGEST_TILE), spans = gs_divide_up(problem->size[GS_GRAM_K], SHORTEST_SPAN);
     /* Where k is too short to give every thread its own span, smaller tiles make the tasks. */
     while (spans < threads && pairs_below(tiles) * spans < 2 * threads && n / (tiles + 1) >= PANEL)
@@ -131,6 +134,10 @@ static void add_partials(const gs_piece *piece, uint64_t j) {
 
 static bool launch_tuned(const gs_piece *piece, gs_error *error) {
     (void)error;
+    if (piece->plan->state[SHORT]) {
+        BUILT(gram_launch_short)(piece);
+        return true;
+    }
     uint64_t side = piece->plan->state[SIDE];
     uint64_t tasks = pairs_below(piece->plan->state[TILES]) * piece->plan->state[SPLITS];
     real *partials = piece->scratch;

@@ -40,6 +40,10 @@ bool BUILT(prepare_plain)(gs_queue *queue, const gs_problem *problem, gs_plan *p
 /* A `prepare` for OpenBLAS calls, which take sizes as `blasint`. */
 bool BUILT(prepare_blas)(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error);
 
+/* tuned gram's path for a short k. */
+bool BUILT(gram_is_short)(uint64_t n, uint64_t k);
+void BUILT(gram_launch_short)(const gs_piece *piece);
+
 /* A store that skips the cache, and so the read of the line that it replaces. `to` is aligned to a vector. */
 static inline void store_streaming(real *to, reals value) {
 #if VECTOR_BYTES == 64
@@ -55,4 +59,18 @@ static inline void finish_streaming(void) {
 #if VECTOR_BYTES > 16
     _mm_sfence();
 #endif
+}
+
+/* A pass over long arrays goes in spans that threads take as they come free, since one slow thread would otherwise hold
+ * up the rest. It reads ahead itself: the processor's own prefetcher stops at the end of each page. */
+enum { STREAMED_SPAN = (1 << 20) / REAL_BYTES, READ_AHEAD = 8192 / REAL_BYTES };
+
+static inline reals read_streaming(const real *from) {
+    __builtin_prefetch(from + READ_AHEAD, 0, 2);
+    return *(const reals *)from;
+}
+
+/* In vectors: at most STREAMED_SPAN, and short enough to give every thread several. */
+static inline uint64_t streamed_chunk(uint64_t elements) {
+    return gs_divide_up(gs_min(STREAMED_SPAN, elements / 4 / (uint64_t)omp_get_max_threads() + 1), 1024) * 1024 / LANES;
 }

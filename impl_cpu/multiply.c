@@ -31,9 +31,9 @@ static bool launch_tuned(const gs_piece *piece, gs_error *error) {
     uint64_t whole = piece->end / LANES * LANES;
 #pragma omp parallel if (piece->end - piece->begin >= THREADS_FROM)
     {
-#pragma omp for schedule(static) nowait
+#pragma omp for schedule(dynamic, streamed_chunk(piece->end - piece->begin)) nowait
         for (uint64_t i = piece->begin; i < whole; i += LANES)
-            store_streaming(c + i, *(const reals *)(a + i) * *(const reals *)(b + i));
+            store_streaming(c + i, read_streaming(a + i) * read_streaming(b + i));
         finish_streaming();
     }
     for (uint64_t i = whole; i < piece->end; i++)
