@@ -1,6 +1,7 @@
 #include "worker/measure.h"
 
 #include <math.h>
+#include <time.h>
 
 #include "base/clock.h"
 #include "results/statistics.h"
@@ -202,9 +203,21 @@ void measure_summarise(const trial *one, record *result) {
     time->pieces = (uint32_t)one->data.pieces;
 }
 
+/* A BLAS library's threads spin for a while after its last call, and would take cores from the next variant. */
+static void await_idle_threads(const trial *one) {
+    const struct timespec pause = {.tv_nsec = 2000000};
+    bool exposed = one->station->device.kind == GS_DEVICE_CPU && !case_calls_library(&one->of);
+    for (double end = clock_now() + 0.3; exposed && one->settings.sample_s > 0 && clock_now() < end;) {
+        clock_t used = clock();
+        nanosleep(&pause, NULL);
+        exposed = clock() - used > CLOCKS_PER_SEC / 1000;
+    }
+}
+
 static bool time_and_check(trial *one, double deadline, record *result) {
     finding first, last;
     double warm_up_s = 0;
+    await_idle_threads(one);
     if (!time_end_to_end(one, &first, &warm_up_s, result))
         return false;
     if (!trial_poison(one))
