@@ -205,7 +205,7 @@ void measure_summarise(const trial *one, record *result) {
 
 /* A BLAS library's threads spin for a while after its last call, and would take cores from the next variant. */
 static void await_idle_threads(const trial *one) {
-    const struct timespec pause = {.tv_nsec = 2000000};
+    const struct timespec pause = {.tv_nsec = 4000000}; /* a tick, at which threads are charged their time */
     bool exposed = one->station->device.kind == GS_DEVICE_CPU && !case_calls_library(&one->of);
     for (double end = clock_now() + 0.3; exposed && one->settings.sample_s > 0 && clock_now() < end;) {
         clock_t used = clock();
