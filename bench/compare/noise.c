@@ -13,7 +13,7 @@ typedef struct {
 static const noise_model models[NOISE_KINDS] = {
     [NOISE_GPU] = {0.02, 0.01, 0.03, 2e-6},
     [NOISE_GPU_BY_HOST_CLOCK] = {0.08, 0.03, 0.10, 1e-6},
-    [NOISE_CPU] = {0.405, 0.08, 0.12, 5e-6},
+    [NOISE_CPU] = {0.405, 0.08, 0.16, 5e-6},
 };
 
 static const double false_alarm_chance = 0.01, throttled_drift = 0.10;
