@@ -33,8 +33,9 @@ class Form:
     gzipped: bool = False
 
 
-def text_block(cell: Callable[[], str], delimiter: str = ",", first: str = "") -> bytes:
-    return "".join(first + delimiter.join(cell() for _ in range(COLUMNS)) + "\n" for _ in range(BLOCK_ROWS)).encode()
+def text_block(cell: Callable[[], str], delimiter: str = ",", first: str = "", columns: int = COLUMNS) -> bytes:
+    rows = (delimiter.join(cell() for _ in range(columns)) for _ in range(BLOCK_VALUES // columns))
+    return "".join(f"{first}{row}\n" for row in rows).encode()
 
 
 def npy_header(fortran_order: bool, rows: int) -> bytes:
@@ -51,6 +52,7 @@ def forms() -> list[Form]:
         Form("CSV, 19 digits", text_block(lambda: f"{draw.gauss(0, 1):.18e}")),
         Form("CSV, integers to 999", text_block(lambda: str(draw.randrange(1000)))),
         Form("CSV, 0 and 1", text_block(lambda: str(draw.randrange(2)))),
+        Form("CSV, a date and a price", text_block(lambda: f"{draw.uniform(10, 200):.2f}", ",", "2020-01-31,", 1)),
         Form(
             "dates, semicolons, decimal commas",
             text_block(lambda: f"{draw.gauss(0, 100):.2f}".replace(".", ","), ";", "31.01.2020;"),

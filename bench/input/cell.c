@@ -28,33 +28,51 @@ static bool is_missing(const cell *one) {
     return spreadsheet_error || cell_is(one, words);
 }
 
+typedef struct {
+    size_t groups, second_group; /* runs of digits, and the length of the second */
+    size_t letters, points;
+    bool exponent, wide; /* it has an E or a D; it has more than ASCII */
+    bool broken;         /* something that no plain number has stands between its digits */
+} spelling;
+
+static spelling spelling_of(const cell *one) {
+    spelling seen = {0};
+    bool in_digits = false, breaking = false;
+    for (size_t i = 0; i < one->length; i++) {
+        unsigned char at = (unsigned char)one->text[i], lower = at | ' ';
+        bool digit = at >= '0' && at <= '9';
+        if (digit) {
+            seen.groups += !in_digits;
+            seen.second_group += seen.groups == 2;
+            seen.broken |= breaking;
+        } else {
+            seen.points += at == '.';
+            seen.exponent |= lower == 'e' || lower == 'd';
+            seen.wide |= at >= 0x80;
+            seen.letters += (lower >= 'a' && lower <= 'z') || at == '/' || at == ':' || at == '_' || at == '#';
+            /* In UTF-8, 0xC2 and 0xE2 start currency signs and spaces; the other leading bytes start letters. */
+            seen.letters += at >= 0xC3 && at != 0xE2;
+            breaking |= seen.groups && at != '.' && at != ',' && at != '\'' && at != ' ';
+        }
+        in_digits = digit;
+    }
+    return seen;
+}
+
 cell_kind cell_classify(const cell *one, char mark) {
     if (!one->length)
         return CELL_EMPTY;
-    size_t groups = 0, points = 0, letters = 0, breaks = 0, second_group = 0;
-    bool in_digits = false, broken = false;
-    for (size_t i = 0; i < one->length; i++) {
-        char at = one->text[i];
-        bool digit = at >= '0' && at <= '9';
-        groups += digit && !in_digits;
-        breaks += digit && broken;
-        second_group += digit && groups == 2;
-        points += at == '.';
-        letters += ((at | ' ') >= 'a' && (at | ' ') <= 'z') || at == '/' || at == ':' || at == '_' || at == '#';
-        /* Bytes from 0xC3 to 0xE1 and from 0xE3 start the letters of other scripts, and not currency signs. */
-        letters += (unsigned char)at >= 0xC3 && (unsigned char)at != 0xE2;
-        broken = groups && !digit && (broken || (at != '.' && at != ',' && at != '\'' && at != ' '));
-        in_digits = digit;
-    }
-    if (!groups)
-        return is_missing(one) ? CELL_MISSING : CELL_TEXT;
+    spelling seen = spelling_of(one);
+    bool dotted_date = seen.points > 1 && seen.second_group <= 2 && !cell_has(one, ',');
+    bool may_be_number =
+        seen.groups && seen.letters == seen.exponent && !dotted_date && (!seen.broken || seen.exponent || seen.wide);
     double value;
-    if (letters <= 1 && ((mark != ',' && number_written(one->text, one->length, '.', &value)) ||
-                         (mark != '.' && number_written(one->text, one->length, ',', &value))))
+    if (may_be_number && ((mark != ',' && number_written(one->text, one->length, '.', &value)) ||
+                          (mark != '.' && number_written(one->text, one->length, ',', &value))))
         return CELL_NUMBER;
-    if (!letters && !breaks && !(points > 1 && second_group <= 2))
+    if (seen.groups && !seen.letters && !seen.broken && !dotted_date)
         return CELL_DRESSED;
-    if (groups > 1 && *one->text >= '0' && *one->text <= '9')
+    if (seen.groups > 1 && *one->text >= '0' && *one->text <= '9')
         return CELL_DATE;
     return is_missing(one) ? CELL_MISSING : CELL_TEXT;
 }

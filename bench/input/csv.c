@@ -22,9 +22,11 @@ static void advise_on_start(const csv_reader *csv, failure *why) {
     size_t words = 0;
     for (size_t i = 0; i < at->used; i++)
         words += cell_classify(&at->cells[i], 0) == CELL_TEXT;
-    if (at->line == csv->first_line && !csv->form.header_rows && words)
+    if (at->line == csv->first_line && !csv->form.header_rows &&
+        sample_fits(&csv->form.top, &csv->form.top.rows[csv->form.first]))
         APPEND(why->text, "; if this line names the columns, give --header yes");
-    else if (words == at->used && words > 1 && at->line <= csv->form.top.rows[csv->form.top.count - 1].line)
+    else if (words == at->used && words >= csv->form.top.used &&
+             at->line <= csv->form.top.rows[csv->form.top.count - 1].line)
         APPEND(why->text, "; if the table starts here, give --skip %" PRIu64, at->line - 1);
 }
 
@@ -155,9 +157,41 @@ static bool take_row(csv_reader *csv, failure *why) {
     return false;
 }
 
+/* Past a cell that is `date` but for its digits, and past its delimiter; or NULL. The stream's last line feed stops it.
+ */
+static const char *past_date(const char *at, const char *date, char delimiter) {
+    for (; *date; at++, date++)
+        if (!((*at == *date) | (((unsigned char)(*at - '0') < 10) & ((unsigned char)(*date - '0') < 10))))
+            return NULL;
+    return *at == delimiter ? at + 1 : NULL;
+}
+
+/* A short cut for as long as the rows are numbers that are all wanted, perhaps after a date. `take_row` would read them
+ * alike. */
+static bool take_plain_rows(csv_reader *csv, failure *why) {
+    stream *from = csv->input->from;
+    char delimiter = csv->form.top.form.delimiter, mark = csv->decimal.mark;
+    bool dated = csv->date[0];
+    if (csv->input->how.columns || csv->chosen.count + dated != csv->form.top.width || mark == delimiter ||
+        csv->lines_below || csv->totals_rows)
+        return true;
+    for (;;) {
+        const char *at = dated ? past_date(from->at, csv->date, delimiter) : from->at;
+        if (!at || !(at = number_row(at, from->end, delimiter, mark, csv->values, csv->chosen.count)))
+            return true;
+        from->at += at - from->at;
+        csv->current.lines_read++;
+        csv->after_empty_row = false;
+        if (dated)
+            csv->watched->words++;
+        if (!store(csv, why))
+            return false;
+    }
+}
+
 static bool read_rows(csv_reader *csv, failure *why) {
     row *at = &csv->current;
-    while (row_next(at, csv->input->from, csv->form.top.form, why)) {
+    while (take_plain_rows(csv, why) && row_next(at, csv->input->from, csv->form.top.form, why)) {
         if (!at->count)
             return true;
         bool empty = !at->comment && row_is_empty(at->cells, at->count, at->used);

@@ -77,6 +77,9 @@ bool csv_watch_columns(csv_reader *csv, failure *why) {
             column->number_line = at->line;
         if ((kind == CELL_TEXT || kind == CELL_DATE) && !column->words++)
             column->word_line = at->line;
+        if (kind == CELL_DATE && !column->position && !csv->date[0] && !at->cells->quoted &&
+            at->cells->length < sizeof csv->date)
+            memcpy(csv->date, at->cells->text, at->cells->length);
         if (kept++ != i)
             csv->watched[kept - 1] = *column;
     }
@@ -133,6 +136,11 @@ static void describe(const csv_reader *csv) {
     if (!input->how.columns && form->header_rows && csv->chosen.count > 1 && csv->chosen.positions[0] == 0 &&
         (!has_name(form, 0) || strstr(layout_column(form, 0).text, "(Unnamed: 0)")))
         NOTE(input, "column 1 has no name: if it only numbers the rows, --column 2- leaves it out");
+    for (size_t i = 0; !input->how.columns && form->header_rows && i < csv->chosen.count; i++) {
+        label name = layout_column(form, csv->chosen.positions[i]);
+        if (strcasestr(name.text, "(date)") || strcasestr(name.text, "(timestamp)"))
+            NOTE(input, "%s holds numbers and was read: --column picks the others", name.text);
+    }
     if (csv->marked_line)
         NOTE(input, "line %" PRIu64 " starts like a comment, but was read as a row", csv->marked_line);
     if (last_row_is_sum(csv))

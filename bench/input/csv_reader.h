@@ -21,6 +21,7 @@ typedef struct {
     double *values, *last, *sums; /* one block: the row being read, the last one kept, and the sums of those kept */
     watched_column *watched;
     size_t watched_count;
+    char date[40]; /* one without quotes from the first column, if that is left out */
 
     uint64_t empty_rows, comments, dropped;
     uint64_t totals_rows, lines_below; /* since the last row of data */

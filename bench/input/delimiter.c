@@ -67,10 +67,13 @@ static bool choose(reading *input, const sample *all, size_t *chosen, failure *w
     }
     for (*chosen = 0; *chosen < NONE && 2 * rows[*chosen] <= most;)
         ++*chosen;
-    /* 1,5 2,5, or tabs mixed with spaces. */
-    if (*chosen < SPACE && !all[*chosen].all_numbers && !all[*chosen].headed &&
-        (all[SPACE].all_numbers || (*chosen == COMMA && all[SPACE].headed)) && rows[SPACE] >= rows[*chosen])
-        *chosen = SPACE;
+    /* A later one may do better: with 1,5 2,5, or with tabs among spaces or after commas. */
+    for (size_t i = *chosen + 1; i < NONE && !all[*chosen].all_numbers && !all[*chosen].headed; i++)
+        if (rows[i] >= rows[*chosen] && (all[i].all_numbers || (*chosen == COMMA && all[i].headed)))
+            *chosen = i;
+    /* A title such as "Prices 2024" over a short column. */
+    if (*chosen == SPACE && !all[SPACE].headed && !all[SPACE].all_numbers && rows[NONE] >= rows[SPACE])
+        *chosen = NONE;
     if (*chosen >= COMMA && all[NONE].count && !one_column_or_more(input, all, chosen, why))
         return false;
     for (size_t i = *chosen + 1; i < NONE && !all[*chosen].headed; i++) {
@@ -87,11 +90,15 @@ static bool choose(reading *input, const sample *all, size_t *chosen, failure *w
 static char declared_delimiter(const excerpt *from) {
     const char *text = from->text;
     bool declared = from->length > 5 && memcmp(text, "sep=", 4) == 0 && (text[5] == '\n' || text[5] == '\r');
-    return declared && memchr(candidates, text[4], NONE) ? text[4] : (char)0;
+    if (!declared || !memchr(candidates, text[4], NONE))
+        return '\0';
+    return text[4];
 }
 
 static bool find(reading *input, const excerpt *from, bool comments, sample *made, failure *why) {
-    char given = input->how.delimiter ? input->how.delimiter : declared_delimiter(from);
+    char given = input->how.delimiter;
+    if (!given)
+        given = declared_delimiter(from);
     sample all[CANDIDATES] = {0};
     bool found = true;
     for (size_t i = 0; found && i < CANDIDATES; i++)

@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <stdio_ext.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/text.h"
+
+enum { BUFFER_BYTES = 128 << 10 };
 
 static bool no_memory(failure *why) {
     return FAIL(why, "no memory for it: %s", strerror(errno));
@@ -16,6 +19,9 @@ bool grid_open(grid *made, uint64_t memory, failure *why) {
     int descriptor = memfd_create("gpusweep-input", MFD_CLOEXEC);
     *made = (grid){.memory = memory, .file = descriptor < 0 ? NULL : fdopen(descriptor, "w")};
     if (made->file) {
+        /* Without a larger buffer it is only slower. */
+        made->buffer = malloc(BUFFER_BYTES);
+        (void)setvbuf(made->file, made->buffer, _IOFBF, BUFFER_BYTES);
         __fsetlocking(made->file, FSETLOCKING_BYCALLER);
         return true;
     }
@@ -30,6 +36,7 @@ void grid_close(grid *one) {
         munmap(one->values, one->rows * one->columns * sizeof(double));
     if (one->file)
         (void)fclose(one->file);
+    free(one->buffer);
     *one = (grid){0};
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     uint64_t rows, columns;
     uint64_t memory; /* the most bytes that it may take */
     FILE *file;      /* the shared memory */
+    char *buffer;    /* of `file` */
     double *values;  /* row-major; only after `grid_allocate` */
 } grid;
 

@@ -17,6 +17,8 @@ typedef struct {
 /* Looks ahead in the stream and reads none of it. Free the layout also on failure. */
 bool layout_find(reading *input, uint64_t lines_above, layout *made, failure *why);
 void layout_free(layout *one);
+/* A step of that: sets `first` and the header, given the columns' kinds. `first` may end up past the sample. */
+bool layout_find_start(reading *input, layout *one, failure *why);
 
 column_names layout_names(const layout *one);
 /* "column 2 (Price)" */

@@ -1,5 +1,6 @@
 #include "input/number.h"
 
+#include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,18 +86,17 @@ static const char *take_digits(const char *at, const char *end, uint64_t *digits
     return at;
 }
 
-static bool take_exponent(const char *at, const char *end, int64_t *power) {
+/* `at` is at an E or a D. Returns where the exponent ends, or NULL. */
+static const char *take_exponent(const char *at, const char *end, int64_t *power) {
     bool sign = end - at > 1 && (at[1] == '-' || at[1] == '+'), negative = sign && at[1] == '-';
-    if ((*at | ' ') != 'e' && !((*at | ' ') == 'd' && sign))
-        return false;
-    at += 1 + sign;
-    if (at == end)
-        return false;
+    if ((*at | ' ') == 'd' && !sign)
+        return NULL;
+    const char *first = at + 1 + sign;
     int64_t size = 0;
-    for (; at < end && is_digit(*at); at++)
+    for (at = first; at < end && is_digit(*at); at++)
         size = size < INT32_MAX ? size * 10 + (*at - '0') : size;
     *power += negative ? -size : size;
-    return at == end;
+    return at > first ? at : NULL;
 }
 
 static bool fits_word(const char *at, const char *end, ptrdiff_t digit_count) {
@@ -105,10 +105,12 @@ static bool fits_word(const char *at, const char *end, ptrdiff_t digit_count) {
     return digit_count <= WORD_DIGITS;
 }
 
-bool number_plain(const char *text, size_t length, char mark, double *value) {
-    if (!length)
-        return false;
-    const char *end = text + length, *first = text + (*text == '-' || *text == '+');
+/* Returns where the number ends, or NULL. */
+__attribute__((always_inline)) static inline const char *take_number(const char *text, const char *end, char mark,
+                                                                     double *value) {
+    if (text == end)
+        return NULL;
+    const char *first = text + (*text == '-' || *text == '+');
     uint64_t digits = 0;
     int64_t power = 0;
     const char *at = take_digits(first, end, &digits);
@@ -118,13 +120,40 @@ bool number_plain(const char *text, size_t length, char mark, double *value) {
         at = take_digits(fraction, end, &digits);
         power = fraction - at;
         digit_count -= power;
+        if (!power && mark == ',') /* 5. is a number, and 5, is part of a list */
+            return NULL;
     }
-    if (!digit_count || (at < end && !take_exponent(at, end, &power)))
+    const char *after = at < end && ((*at | ' ') == 'e' || (*at | ' ') == 'd') ? take_exponent(at, end, &power) : at;
+    if (!digit_count || !after)
+        return NULL;
+    double size = !power && digit_count < WORD_DIGITS                               ? (double)(int64_t)digits
+                  : llabs(power) <= WORD_POWER && fits_word(first, at, digit_count) ? scaled(digits, (int)power)
+                                                                                    : by_library(first, at, power);
+    /* A product, since a branch on the sign of random data is mispredicted half the time. */
+    *value = size * (double)(1 - 2 * (*text == '-'));
+    return after;
+}
+
+bool number_plain(const char *text, size_t length, char mark, double *value) {
+    double found = 0;
+    if (!length || take_number(text, text + length, mark, &found) != text + length)
         return false;
-    double size = llabs(power) <= WORD_POWER && fits_word(first, at, digit_count) ? scaled(digits, (int)power)
-                                                                                  : by_library(first, at, power);
-    *value = __builtin_copysign(size, *text == '-' ? -1 : 1);
+    *value = found;
     return true;
+}
+
+const char *number_row(const char *at, const char *end, char delimiter, char mark, double *values, size_t count) {
+    for (size_t i = 0;; at++) {
+        at = take_number(at, end, mark, &values[i]);
+        if (!at || at == end || isinf(values[i]))
+            return NULL;
+        if (++i == count)
+            break;
+        if (*at != delimiter)
+            return NULL;
+    }
+    at += *at == '\r';
+    return at < end && *at == '\n' ? at + 1 : NULL;
 }
 
 /* The length of the first of `marks` that stands at `at`, or 0. */

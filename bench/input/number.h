@@ -8,3 +8,5 @@
 bool number_plain(const char *text, size_t length, char mark, double *value);
 /* Also with thousands marks and a typographic minus. `mark` is '.' or ',', and the other may part the thousands. */
 bool number_written(const char *text, size_t length, char mark, double *value);
+/* A line of just `count` finite plain numbers, with its LF or CR LF. Returns where the next starts, or NULL. */
+const char *number_row(const char *at, const char *end, char delimiter, char mark, double *values, size_t count);

@@ -13,6 +13,10 @@ typedef struct {
     size_t offset; /* of its text */
 } sample_row;
 
+static inline cell_kind kind_at(const sample_row *one, size_t column) {
+    return column < one->count ? one->cells[column].kind : CELL_EMPTY;
+}
+
 typedef struct {
     dialect form;
     sample_row *rows; /* without the empty ones */

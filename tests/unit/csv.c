@@ -14,9 +14,7 @@ TEST(files_as_people_save_them_give_one_table) {
         "a;b\n1;2.5\n-3;4000\n",
         "a;b;\n1;2,5;\n-3;4 000\n;;\n;;\n",
         "a;b\n1;2,5\n\u22123;4\u00A0000,0\n",
-        "a;b\n1;2,5\n\x96"
-        "3;4\xA0"
-        "000\n",
+        "a;b\n1;2,5\n\2263;4\240000\n",
         "a;b\n1;2.5\n-3;4'000\n",
         "a,b\n1,2.5\n-3,\"4,000\"\n",
         "a,b\n1,\"2,5\"\n-3,4000\n",
@@ -43,6 +41,9 @@ TEST(files_as_people_save_them_give_one_table) {
         "\"a\",\"b\"\n\"1\",1,2.5\n\"2\",-3,4000\n",
         "Date,2019,2020\n2020-01-31,1,2.5\n2020-02-01,-3,4000\n",
         "colour,a,b\n#ff0000,1,2.5\n#aa00ff,-3,4000\n",
+        "a,b\n1,\t2.5\n-3,\t4000\n",
+        "Exported,today\nCount,2\n\na,b\n1,2.5\n-3,4000\n",
+        "2020-01-31, 1, 2.5\n2020-02-01, -3, 4000\n",
         "#,b\n1,2.5\n-3,4000\n",
     };
     size_t wrong = 0;
@@ -64,6 +65,10 @@ TEST(says_what_it_left_out) {
         {",a\n0,5\n1,6\n", "0 5/1 6", "--column 2- leaves it out", DETECTED},
         {",0,1\n0,5,6\n1,7,8\n", "5 6/7 8", "with a header", {.columns = "2-"}},
         {"a,b\n1,2\n3,4\n5,6\n9,12\n", "1 2/3 4/5 6/9 12", "the last row equals the sum", DETECTED},
+        {"Date,a\n43832,1\n", "43832 1", "column 1 (Date) holds numbers", DETECTED},
+        {"Title\nPrice\n1\n", "1", "'Price' on line 2 was taken as", DETECTED},
+        {"gene,1,2\nx,0.5,1.5\n", "1 2/0.5 1.5", "give --header yes", DETECTED},
+        {"Date Price\n20 May 1987 18.5\n", "20 1987 18.5", "line 1 was taken as a title", DETECTED},
         {"0,1,2\n3,4,5\n", "0 1 2/3 4 5", "give --header yes", DETECTED},
         {"18,63\n18,45\n", "18 63/18 45", "give --delimiter none", DETECTED},
         {"1.234\n2.345\n", "1.234/2.345", "give --decimal comma", DETECTED},
@@ -137,6 +142,10 @@ TEST(never_misreads_in_silence) {
         {"a,b\n1,\n,2\n", "refused", "no row is left", {.missing = "drop"}},
         {"a,b\n#N/A,1\n2,3\n", "refused", "line 2, column 1 (a)", DETECTED},
         {"a\n1\n\"\"\n2\n", "refused", "line 3, column 1 (a)", DETECTED},
+        {"Price\nabout 18\n19\n", "refused", "line 2, column 1 (Price)", DETECTED},
+        {"Date,v\n2020-01-01,1\n2020-01-02,2\n2020-01-03,1e999\n", "refused", "line 4, column 2", DETECTED},
+        {"1.5,2.5\n3.5\n4.5\n5.5\n", "refused", "line 1", DETECTED},
+        {"1.5;2.5\n3.5\n4.5\n5.5\n", "refused", "line 1", DETECTED},
         {"name,v\nann,oops\nbob,2\n", "refused", "line 2, column 2 (v)", DETECTED},
         {"name,v\nann,1\nNew York,\n", "refused", "line 3, column 2 (v)", DETECTED},
         {"Date,v\n2020-01-01,oops\n2020-01-02,2\n", "refused", "line 2, column 2 (v)", DETECTED},
