@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "commands/commands.h"
+#include "results/store.h"
 
 static bool same_folder(const char *a, const char *b) {
     struct stat first, second;
@@ -16,13 +17,35 @@ static bool check_destination(const options *given, const char *out, failure *wh
         return true;
     if (!given->out && given->operands.count > 1)
         return FAIL(why, "a report on several folders needs --out");
-    return !folder_holds_results(out) || FAIL(why, "%s already holds results or a report; choose another --out", out);
+    bool taken = folder_holds_results(out);
+    static const char *const exported[] = {"report.html", "report.tex", "tables", "benchmark.json"};
+    for (size_t i = 0; i < COUNT_OF(exported); i++)
+        taken |= path_exists(path_join(out, exported[i]).text);
+    return !taken || FAIL(why, "%s already holds results or a report; choose another --out", out);
+}
+
+static bool parse_formats(const char *list, unsigned *exports, failure *why) {
+    /* The last four are always written. */
+    static const char *const names[] = {"latex", "png",      "pdf", "benchmark", "all",
+                                        "html",  "markdown", "csv", "svg",       NULL};
+    static const unsigned bits[COUNT_OF(names)] = {EXPORT_LATEX, EXPORT_PNG, EXPORT_PDF, EXPORT_BENCHMARK,
+                                                   EXPORT_LATEX | EXPORT_PNG | EXPORT_PDF | EXPORT_BENCHMARK};
+    char item[64];
+    while (text_next_item(&list, ',', item, sizeof item)) {
+        int which = text_find(names, item);
+        if (which < 0)
+            return FAIL(why, "--format has no '%s'; choose among %s", item, label_names(names).text);
+        *exports |= bits[which];
+    }
+    return true;
 }
 
 int command_report(const options *given) {
     const char *out = given->out ? given->out : given->operands.items[0];
     failure why;
-    if (check_destination(given, out, &why) && report_make(given->operands.items, given->operands.count, out, &why))
+    unsigned exports = 0;
+    if (parse_formats(given->format, &exports, &why) && check_destination(given, out, &why) &&
+        report_export(given->operands.items, given->operands.count, out, exports, &why))
         return EXIT_CLEAN;
     return usage_error(&why);
 }

@@ -67,16 +67,21 @@ static void put_script(FILE *script, const json_t *claim) {
     put(script, "\n");
 }
 
+label claim_plot_name(size_t position) {
+    label name = {"claim.svg"};
+    if (position)
+        FORMAT(name.text, "claim-%zu.svg", position + 1);
+    return name;
+}
+
 bool plot_claims(findings *all, const char *folder, failure *why) {
     EACH(claim, all->claims) {
-        label name = {"claim.svg"};
         plot figure;
-        if (claim_at)
-            FORMAT(name.text, "claim-%zu.svg", claim_at + 1);
         if (!json_array_size(json_object_get(claim, "data_sets")))
             continue;
-        if (!plot_begin(&figure, name.text, 1100, 640, why))
+        if (!plot_begin(&figure, claim_plot_name(claim_at).text, 1100, 640, why))
             return false;
+        FORMAT(figure.caption.text, "Each arm's time over OpenCL's");
         put_script(figure.script, claim);
         if (!plot_finish(&figure, folder, all, why))
             return false;

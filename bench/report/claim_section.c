@@ -1,4 +1,5 @@
 /* claim.json in words and tables. */
+#include "report/gnuplot.h"
 #include "report/sections.h"
 
 static label interval_label(const json_t *ratio) {
@@ -104,12 +105,12 @@ static void put_wider(document *page, const json_t *rows) {
                        "kernels, which differ between the backends.");
 }
 
-static void put_claim(document *page, const findings *all, const json_t *claim) {
+static void put_claim(document *page, const findings *all, const json_t *claim, size_t position) {
     const json_t *sets = json_object_get(claim, "data_sets");
     bool testable = !text_equal(json_text_at(claim, "verdict"), "not-testable"), whole = page->format != AS_TERMINAL;
     document_heading(page, 2, "Is OpenCL faster than CUDA? Verdict: %s", json_text_at(claim, "verdict"));
     document_paragraph(page, "%s", json_text_at(claim, "explanation"));
-    section_plots(page, all, "claim");
+    section_plots(page, all, claim_plot_name(position).text);
     if (testable) {
         document_heading(page, 3, "Verdicts, from ratios of times with their 95%% intervals");
         put_ratios(page, sets, "Data|Verdict|>CUDA / OpenCL|>Debug PTX / OpenCL|>Control",
@@ -136,6 +137,6 @@ static void put_claim(document *page, const findings *all, const json_t *claim) 
 
 void section_claims(document *page, const findings *all) {
     EACH(claim, all->claims) {
-        put_claim(page, all, claim);
+        put_claim(page, all, claim, claim_at);
     }
 }

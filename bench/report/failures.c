@@ -90,6 +90,22 @@ void section_failures(document *page, const findings *all, bool brief) {
     json_decref(said);
 }
 
+/* A sign for each case from small to large, or in a long series for the worst of each stretch. */
+static label strip_label(const findings *all, size_t begin, size_t end, cell_tone *worst) {
+    static const char *const signs[] = {
+        [TONE_PLAIN] = "\u25CF", [TONE_QUIET] = "\u25CB", [TONE_LIMIT] = "\u25B3", [TONE_FAULT] = "\u2715"};
+    const size_t longest = 16, count = end - begin, length = gs_min(count, longest);
+    label strip = {""};
+    for (size_t sign = 0; sign < length; sign++) {
+        cell_tone tone = TONE_PLAIN;
+        for (size_t i = sign * count / length; i < (sign + 1) * count / length; i++)
+            tone = (cell_tone)gs_max(tone, status_tone(all->by_series[begin + i]->status));
+        APPEND(strip.text, "%s", signs[tone]);
+        *worst = (cell_tone)gs_max(*worst, tone);
+    }
+    return strip;
+}
+
 static void put_map_row(document *page, const findings *all, size_t begin, size_t end) {
     const record *first = all->by_series[begin];
     span passed = span_of(all, begin, end, STATUS_OK);
@@ -98,6 +114,10 @@ static void put_map_row(document *page, const findings *all, size_t begin, size_
     table_text(page, first->of.variant);
     table_text(page, precision_names[first->of.precision]);
     table_cell(page, "%zu of %zu", passed.count, end - begin);
+    cell_tone worst = TONE_PLAIN;
+    label strip = strip_label(all, begin, end, &worst);
+    if (page->format != AS_LATEX)
+        table_text(page, strip.text);
     table_text(page, passed.count ? case_size_label(&passed.first->of, -1).text : "none");
     table_text(page, passed.count ? case_size_label(&passed.last->of, -1).text : "none");
     char beyond[1024] = "";
@@ -111,81 +131,22 @@ static void put_map_row(document *page, const findings *all, size_t begin, size_
         APPEND(beyond, " %s %s", failed.count > 1 ? "from" : "at", case_size_label(&failed.first->of, -1).text);
     }
     table_text(page, beyond);
+    table_tone(page, worst);
 }
 
 void section_failure_map(document *page, const findings *all) {
     if (!all->records.count)
         return;
     document_heading(page, 2, "Failure map");
-    table_begin(page, "Workload|Backend|Variant||>Passed|Smallest|Largest|Beyond");
+    if (page->format != AS_LATEX)
+        document_paragraph(
+            page, "By work, from least to most: \u25CF passed, \u25CB not run, \u25B3 met a limit, \u2715 a fault.");
+    table_begin(page, page->format == AS_LATEX
+                          ? "Workload|Backend|Variant|Precision|>Passed|Smallest|Largest|Beyond"
+                          : "Workload|Backend|Variant|Precision|>Passed|Cases|Smallest|Largest|Beyond");
     for (size_t begin = 0, end; begin < all->records.count; begin = end) {
         end = series_end(all, begin);
         put_map_row(page, all, begin, end);
     }
     table_end(page);
-}
-
-static label value_label(const json_t *value) {
-    label text = {"none"};
-    if (json_is_integer(value))
-        FORMAT(text.text, "%lld", (long long)json_integer_value(value));
-    return text;
-}
-
-static label certainty_label(const json_t *limit) {
-    const json_t *range = json_object_get(limit, "range");
-    label text;
-    if (json_is_array(range))
-        FORMAT(text.text, "%s between %s and %s",
-               json_is_true(json_object_get(limit, "intermittent")) ? "intermittent" : "moves",
-               value_label(json_array_get(range, 0)).text, value_label(json_array_get(range, 1)).text);
-    else if (!json_is_integer(json_object_get(limit, "first_bad")))
-        FORMAT(text.text, "%s",
-               json_is_false(json_object_get(limit, "finished")) ? "not finished" : "the whole range passes");
-    else if (!json_is_integer(json_object_get(limit, "last_ok")))
-        FORMAT(text.text, "the lowest value fails");
-    else
-        FORMAT(text.text, "%s%s", json_is_true(json_object_get(limit, "exact")) ? "exact" : "between these",
-               json_is_true(json_object_get(limit, "confirmed")) ? ", confirmed" : "");
-    return text;
-}
-
-void section_limits(document *page, const findings *all) {
-    if (!json_array_size(all->limits))
-        return;
-    document_heading(page, 2, "Limits");
-    table_begin(page, "Workload|Backend|Variant||At|Axis|>Last ok|>First bad|Status|Boundary");
-    EACH(limit, all->limits) {
-        static const char *const columns[] = {"workload", "backend", "variant", "precision"};
-        for (size_t i = 0; i < COUNT_OF(columns); i++)
-            table_text(page, json_text_at(limit, columns[i]));
-        bench_case at;
-        const char *searched = json_text_at(limit, "axis");
-        table_text(page, case_from_json(limit, &at, &(failure){0})
-                             ? case_size_label(&at, workload_axis(at.workload, searched)).text
-                             : "");
-        table_text(page, searched);
-        table_text(page, value_label(json_object_get(limit, "last_ok")).text);
-        table_text(page, value_label(json_object_get(limit, "first_bad")).text);
-        const char *cause = json_text_at(json_object_get(limit, "error"), "cause");
-        table_cell(page, "%s%s%s", json_text_at(limit, "status"), cause[0] ? ": " : "", cause);
-        table_text(page, certainty_label(limit).text);
-    }
-    table_end(page);
-}
-
-void section_replays(document *page, const findings *all) {
-    EACH(replay, all->replays) {
-        const json_t *rate = json_object_get(replay, "failure_rate"), *tools = json_object_get(replay, "sanitizer");
-        document_heading(page, 2, "Replay");
-        document_paragraph(
-            page, "The case failed in %.0f of %.0f runs: %.3g%%, with a 95%% interval from %.3g%% to %.3g%%.",
-            json_number_at(replay, "failures"), json_number_at(replay, "runs"), 100 * json_number_at(rate, "estimate"),
-            100 * json_number_at(rate, "low"), 100 * json_number_at(rate, "high"));
-        EACH(tool, tools) {
-            document_item(page, "%s: %s%s%s (%s)", json_text_at(tool, "tool"), json_text_at(tool, "finding"),
-                          json_text_at(tool, "kernel")[0] ? ", in kernel " : "", json_text_at(tool, "kernel"),
-                          json_text_at(tool, "log"));
-        }
-    }
 }

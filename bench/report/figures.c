@@ -34,6 +34,13 @@ static label seconds_label(double seconds, int digits) {
     return shortened(label_seconds(rounded(seconds, digits)), digits);
 }
 
+label size_label(const record *result) {
+    label size = case_size_label(&result->of, -1);
+    if (result->input.hash[0])
+        APPEND(size.text, ":%.6s", result->input.hash);
+    return size;
+}
+
 label time_label(const record *result) {
     return seconds_label(result->time.median_s, digits_for(&result->time, result->time.median_s));
 }

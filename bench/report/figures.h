@@ -4,6 +4,9 @@
 #include "report/document.h"
 #include "results/record.h"
 
+/* With the start of its input's hash, where it has one: two files of one shape are two cases. */
+label size_label(const record *result);
+
 /* One to three digits: the last is in the place of the first digit of the median's standard error. A single sample,
  * whose noise is unknown, gets two. */
 label time_label(const record *result);

@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-#include "results/store.h"
-
 static int by_workload(const bench_case *a, const bench_case *b) {
     for (size_t i = 0; a->workload != b->workload && workloads[i]; i++)
         if (workloads[i] == a->workload || workloads[i] == b->workload)
@@ -14,23 +12,34 @@ static int by_workload(const bench_case *a, const bench_case *b) {
 }
 
 static int by_size(const bench_case *a, const bench_case *b) {
-    bench_case left = *a, right = *b;
-    left.precision = right.precision = GS_F64;
-    double left_work = case_work(&left), right_work = case_work(&right);
-    int order = ORDER(left_work, right_work);
+    int order = 0;
+    if (memcmp(a->size, b->size, sizeof a->size) != 0) {
+        bench_case left = *a, right = *b;
+        left.precision = right.precision = GS_F64;
+        double left_work = case_work(&left), right_work = case_work(&right);
+        order = ORDER(left_work, right_work);
+    }
     for (size_t i = 0; i < GS_MAX_SIZES; i++)
         order = order ? order : ORDER(a->size[i], b->size[i]);
     order = order ? order : ORDER(a->data, b->data);
     return order ? order : ORDER(a->seed, b->seed);
 }
 
-static int by_runner(const record *a, const record *b) {
-    const char *const *variants = a->of.workload->variants;
+static int by_target(const record *a, const record *b) {
     int order = ORDER(a->device_index, b->device_index);
     order = order ? order : strcmp(a->backend, b->backend);
-    order = order ? order
-                  : ORDER((unsigned)text_find(variants, a->of.variant), (unsigned)text_find(variants, b->of.variant));
-    return order ? order : strcmp(a->of.variant, b->of.variant);
+    return order ? order : strcmp(a->device, b->device);
+}
+
+/* A variant that the workload does not list, such as the user's own, comes last. */
+static int by_runner(const record *a, const record *b) {
+    const char *const *variants = a->of.workload->variants;
+    int order = by_target(a, b);
+    if (order || text_equal(a->of.variant, b->of.variant))
+        return order;
+    unsigned first = (unsigned)text_find(variants, a->of.variant),
+             second = (unsigned)text_find(variants, b->of.variant);
+    return first != second ? ORDER(first, second) : strcmp(a->of.variant, b->of.variant);
 }
 
 static int by_case(const void *left, const void *right) {
@@ -67,79 +76,44 @@ size_t case_group_end(const findings *all, size_t begin) {
 }
 
 size_t series_end(const findings *all, size_t begin) {
-    size_t end = begin + 1;
-    while (end < all->records.count && same_series(all->by_series[begin], all->by_series[end]))
-        end++;
+    size_t inside = begin, end = all->records.count;
+    while (end - inside > 1) {
+        size_t middle = inside + (end - inside) / 2;
+        *(same_series(all->by_series[begin], all->by_series[middle]) ? &inside : &end) = middle;
+    }
     return end;
 }
 
-static bool take_limit(json_t *line, void *limits, failure *why) {
-    (void)why;
-    return json_array_append(limits, line) == 0;
+static int by_target_of(const void *left, const void *right) {
+    return by_target(*(const record *const *)left, *(const record *const *)right);
 }
 
-static bool add_file(json_t *list, const char *folder, const char *name, failure *why) {
-    path file = path_join(folder, name);
-    if (!path_exists(file.text))
-        return true;
-    json_t *value = json_read_file(file.text, why);
-    if (value && json_number_at(value, "format") > RESULT_FORMAT) {
-        json_decref(value);
-        return FAIL(why, "%s has a newer format than this gpusweep, which reads format %d; update it", file.text,
-                    RESULT_FORMAT);
+size_t target_position(const findings *all, const record *result) {
+    size_t position = 0;
+    while (position < all->target_count && !record_same_target(all->targets[position], result))
+        position++;
+    return position;
+}
+
+static bool find_targets(findings *all, failure *why) {
+    for (size_t begin = 0; begin < all->records.count; begin = series_end(all, begin)) {
+        const record *first = all->by_series[begin];
+        if (target_position(all, first) < all->target_count)
+            continue;
+        for (size_t i = 0; i < all->target_count; i++)
+            if (text_equal(all->targets[i]->backend, first->backend))
+                json_object_set_new(all->on_several, first->backend, json_true());
+        const record **targets = list_grow(all->targets, all->target_count, sizeof(const record *));
+        if (!targets)
+            return FAIL(why, "out of memory");
+        (all->targets = targets)[all->target_count++] = first;
     }
-    return value && json_array_append_new(list, value) == 0;
+    if (all->target_count)
+        qsort(all->targets, all->target_count, sizeof(const record *), by_target_of);
+    return true;
 }
 
-static bool load_folder(findings *all, const char *folder, failure *why) {
-    if (!path_exists(path_join(folder, "results.jsonl").text))
-        return FAIL(why, "%s is no results folder: %s", folder,
-                    path_exists(folder) ? "it has no results.jsonl" : "it does not exist");
-    /* Devices are numbered within a run, and must stay apart across runs. */
-    size_t before = all->records.count;
-    uint32_t offset = 0;
-    for (size_t i = 0; i < before; i++)
-        offset = (uint32_t)gs_max(offset, all->records.items[i].device_index + 1);
-    if (!add_file(all->runs, folder, "run.json", why) || !records_read(folder, &all->records, why))
-        return false;
-    json_array_append_new(all->origins,
-                          json_pack("{sosI}", "folder", json_of_text(folder), "offset", (json_int_t)offset));
-    if (json_array_size(all->runs) < json_array_size(all->origins))
-        json_array_append_new(all->runs, json_object());
-    for (size_t i = before; i < all->records.count; i++) {
-        all->records.items[i].device_index += offset;
-        all->records.items[i].run = (uint32_t)json_array_size(all->runs);
-    }
-    return lines_read(path_join(folder, "limits.jsonl").text, take_limit, all->limits, why) &&
-           add_file(all->soaks, folder, "soak.json", why) && add_file(all->claims, folder, "claim.json", why) &&
-           add_file(all->replays, folder, "replay.json", why);
-}
-
-static void note_shared_backends(findings *all) {
-    json_t *first_device = json_object();
-    for (size_t i = 0; i < all->records.count; i++) {
-        const record *result = &all->records.items[i];
-        if (!json_object_get(first_device, result->backend))
-            json_object_set_new(first_device, result->backend, json_integer(result->device_index));
-        else if (json_number_at(first_device, result->backend) != result->device_index)
-            json_object_set_new(all->on_several, result->backend, json_true());
-    }
-    json_decref(first_device);
-}
-
-bool findings_load(const char *const *folders, size_t count, findings *all, failure *why) {
-    *all = (findings){.runs = json_array(),
-                      .limits = json_array(),
-                      .soaks = json_array(),
-                      .claims = json_array(),
-                      .replays = json_array(),
-                      .plots = json_array(),
-                      .captions = json_object(),
-                      .origins = json_array(),
-                      .on_several = json_object()};
-    for (size_t i = 0; i < count; i++)
-        if (!load_folder(all, folders[i], why))
-            return false;
+bool findings_order(findings *all, failure *why) {
     size_t records = all->records.count, pointer = sizeof(const record *);
     all->by_case = calloc(records + 1, pointer);
     all->by_series = calloc(records + 1, pointer);
@@ -149,26 +123,37 @@ bool findings_load(const char *const *folders, size_t count, findings *all, fail
         all->by_case[i] = all->by_series[i] = &all->records.items[i];
     qsort(all->by_case, records, pointer, by_case);
     qsort(all->by_series, records, pointer, by_series);
-    note_shared_backends(all);
-    return true;
+    return find_targets(all, why);
 }
 
-void findings_free(findings *all) {
-    json_t *const values[] = {all->runs,  all->limits,     all->soaks,    all->claims, all->replays,
-                              all->plots, all->on_several, all->captions, all->origins};
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        json_decref(values[i]);
-    free(all->by_case);
-    free(all->by_series);
-    records_free(&all->records);
+label device_label(const record *result) {
+    label name;
+    FORMAT(name.text, "%s on %.40s (%u)", result->backend, result->device, result->device_index);
+    return name;
 }
 
 label target_label(const findings *all, const record *result) {
     label name;
     FORMAT(name.text, "%s", result->backend);
-    if (json_object_get(all->on_several, result->backend))
-        APPEND(name.text, " on %.40s (%u)", result->device, result->device_index);
-    return name;
+    return json_object_get(all->on_several, result->backend) ? device_label(result) : name;
+}
+
+uint32_t device_number(const findings *all, size_t run, const json_t *holder) {
+    return (uint32_t)json_integer_value(json_object_get(holder, "device_index")) +
+           (uint32_t)json_number_at(json_array_get(all->origins, run), "offset");
+}
+
+bool findings_span_devices(const findings *all) {
+    return all->target_count > 1 && (json_array_size(all->runs) > 1 || json_object_size(all->on_several));
+}
+
+bool findings_are_sweep(const findings *all) {
+    bool sweep = !json_array_size(all->runs);
+    EACH(run, all->runs) {
+        const char *command = json_string_value(json_array_get(json_object_get(run, "command"), 1));
+        sweep |= !command || text_equal(command, "run");
+    }
+    return sweep;
 }
 
 const json_t *run_of(const findings *all, const record *result) {

@@ -9,17 +9,22 @@ typedef struct {
     record_list records;
     /* The same records twice: rivals on one data set together, and each series together from small to large. */
     const record **by_case, **by_series;
+    const record **targets; /* a record of each backend on each device, in the order of the devices */
+    size_t target_count;
     json_t *runs;    /* each folder's run.json, or an empty object; a record's `run` counts them from 1 */
-    json_t *origins; /* each `folder`, and the `offset` that was added to its device indexes */
+    json_t *origins; /* each folder's `name`, and the `offset` that was added to its device indexes */
     json_t *limits, *soaks, *claims, *replays;
     json_t *on_several; /* the backends that ran on more than one device */
     json_t *plots;      /* names of those that were drawn */
     json_t *captions;   /* by those names */
+    unsigned exports;   /* the EXPORT_ bits of the picture formats that are wanted beside SVG */
 } findings;
 
 /* Free them also on failure. */
 bool findings_load(const char *const *folders, size_t count, findings *all, failure *why);
 void findings_free(findings *all);
+/* The last step of loading: fills `by_case`, `by_series`, `targets` and `on_several`. */
+bool findings_order(findings *all, failure *why);
 
 /* One workload, precision, variant, backend and device. */
 bool same_series(const record *a, const record *b);
@@ -30,6 +35,15 @@ size_t series_end(const findings *all, size_t begin);
 
 /* "cuda", or "cuda on NVIDIA H100 (1)" where that backend ran on several devices. */
 label target_label(const findings *all, const record *result);
+/* The same, with the device whether or not there are several. */
+label device_label(const record *result);
+size_t target_position(const findings *all, const record *result);
+/* The report's number for the `device_index` in `holder`, which is part of the run at this position. */
+uint32_t device_number(const findings *all, size_t run, const json_t *holder);
+/* Whether there are several runs, or several devices under one backend. */
+bool findings_span_devices(const findings *all);
+/* Whether any run is a sweep, and not a search, a soak or an experiment. */
+bool findings_are_sweep(const findings *all);
 const json_t *run_of(const findings *all, const record *result);
 
 /* For loops over a JSON array. */

@@ -52,9 +52,13 @@ static void put_figure(document *page, const char *file, const char *caption) {
 }
 
 static void put_cell(FILE *to, const table_entry *cell) {
-    static const char *const openings[] = {"<td>", "<td class=quiet>", "<td class=limit>", "<td class=fault>"};
-    (void)fputs(cell->tone == TONE_PLAIN && strlen(cell->text) > LONG_CELL ? "<td class=long>" : openings[cell->tone],
-                to);
+    static const char *const classes[] = {"", "quiet", "limit", "fault"};
+    if (strlen(cell->text) > LONG_CELL && strchr(cell->text, ' '))
+        put(to, "<td class=\"long %s\">", classes[cell->tone]);
+    else if (cell->tone != TONE_PLAIN)
+        put(to, "<td class=%s>", classes[cell->tone]);
+    else
+        (void)fputs("<td>", to);
     if (cell->link) {
         put(to, "<a href=\"");
         put_url(to, cell->link);

@@ -7,7 +7,8 @@
 
 #include "base/files.h"
 #include "base/process.h"
-#include "base/random.h"
+#include "report/report.h"
+#include "report/svg.h"
 
 static const double longest_plot_s = 120;
 
@@ -15,51 +16,116 @@ bool gnuplot_exists(void) {
     return program_exists("gnuplot") || path_exists(path_of_local_tool("gnuplot").text);
 }
 
+static FILE *memory_file(failure *why) {
+    int descriptor = memfd_create("gpusweep-plot", MFD_CLOEXEC);
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w+");
+    if (!stream)
+        failure_set(why, "cannot prepare a plot: %s", strerror(errno));
+    if (!stream && descriptor >= 0)
+        close(descriptor);
+    return stream;
+}
+
 bool plot_begin(plot *figure, const char *name, int width, int height, failure *why) {
-    *figure = (plot){0};
+    *figure = (plot){.width = width, .height = height};
     FORMAT(figure->name.text, "%s", name);
-    figure->script = fdopen(memfd_create("gpusweep-plot", MFD_CLOEXEC), "w+");
+    figure->script = memory_file(why);
     if (!figure->script)
-        return FAIL(why, "cannot prepare a plot: %s", strerror(errno));
-    put(figure->script,
-        "set encoding utf8\n"
-        "set terminal svg size %d,%d dynamic noenhanced font 'sans-serif,12' background '#ffffff'\n"
-        "set border 3 linecolor '#555555'\n"
-        "set tics nomirror out scale 0.6,0.3\n"
-        "set grid linetype 1 linecolor '#e4e4e4'\n",
-        width, height);
+        return false;
+    put(figure->script, "set border 3 linecolor '#555555'\n"
+                        "set tics nomirror out scale 0.6,0.3\n"
+                        "set grid linetype 1 linecolor '#e4e4e4'\n");
     return true;
 }
 
-/* gnuplot writes to memory, since it does not notice a full disk. */
-static bool copy_picture(int picture, const char *folder, const char *name, failure *why) {
+/* Runs a program from one file into another, and leaves the second at its start. */
+static bool convert(const char *const *arguments, FILE *from, FILE *to, bool quiet) {
+    pid_t child = 0;
+    rewind(from);
+    rewind(to);
+    process_request request = {.arguments = arguments,
+                               .descriptors = {fileno(from), fileno(to), quiet ? -1 : STDERR_FILENO},
+                               .descriptor_count = 3};
+    return lseek(fileno(from), 0, SEEK_SET) == 0 && ftruncate(fileno(to), 0) == 0 &&
+           lseek(fileno(to), 0, SEEK_SET) == 0 && process_start(&request, &child, &(failure){0}) &&
+           process_end(child, longest_plot_s) == 0 && lseek(fileno(to), 0, SEEK_SET) == 0;
+}
+
+static bool run_gnuplot(const plot *figure, const char *terminal, FILE *picture, bool quiet) {
+    path program = program_exists("gnuplot") ? (path){"gnuplot"} : path_of_local_tool("gnuplot");
+    char setting[256];
+    FORMAT(setting, "set encoding utf8; set terminal %s noenhanced font 'sans-serif,12' background '#ffffff'",
+           terminal);
+    /* Default settings: a user's own start-up file would change the picture. */
+    return convert((const char *const[]){program.text, "--default-settings", "-e", setting, "-", NULL}, figure->script,
+                   picture, quiet);
+}
+
+static void copy_whole(FILE *from, FILE *to) {
+    char block[1 << 14];
+    for (size_t length; (length = fread(block, 1, sizeof block, from)) > 0;)
+        (void)fwrite(block, 1, length, to);
+}
+
+/* Pictures are drawn into memory first, since gnuplot does not notice a full disk. */
+static bool store_picture(FILE *picture, void (*copy)(FILE *, FILE *), const char *folder, const char *name,
+                          failure *why) {
     draft file;
     if (!folder_make(folder, why) || !draft_open(&file, folder, name, why))
         return false;
-    char block[1 << 14];
-    off_t at = 0;
-    for (ssize_t length; (length = pread(picture, block, sizeof block, at)) > 0; at += length)
-        (void)fwrite(block, 1, (size_t)length, file.stream);
+    copy(picture, file.stream);
     return draft_commit(&file, why);
 }
 
+/* rsvg-convert gives exactly the SVG's look. gnuplot's own terminals need a build with cairo. */
+static bool export_picture(const plot *figure, FILE *svg, unsigned format, const char *folder, findings *all,
+                           failure *why) {
+    if (!(all->exports & format))
+        return true;
+    const char *kind = format == EXPORT_PNG ? "png" : "pdf";
+    label name, terminal;
+    FORMAT(name.text, "%.*s.%s", (int)(strlen(figure->name.text) - strlen(".svg")), figure->name.text, kind);
+    if (format == EXPORT_PNG)
+        FORMAT(terminal.text, "pngcairo size %d,%d fontscale 1.5 linewidth 2 pointscale 2", 2 * figure->width,
+               2 * figure->height);
+    else
+        FORMAT(terminal.text, "pdfcairo size %gin,%gin fontscale 0.75", figure->width / 72.0, figure->height / 72.0);
+    FILE *picture = memory_file(why);
+    if (!picture)
+        return false;
+    bool drawn = program_exists("rsvg-convert")
+                     ? convert((const char *const[]){"rsvg-convert", "--format", kind, "--zoom",
+                                                     format == EXPORT_PNG ? "2" : "1", NULL},
+                               svg, picture, false)
+                     : run_gnuplot(figure, terminal.text, picture, true);
+    if (!drawn) {
+        notice("note: no plots as %s; they need rsvg-convert (librsvg2-bin), or a gnuplot with the %scairo terminal",
+               kind, kind);
+        all->exports &= ~format;
+    }
+    bool done = !drawn || store_picture(picture, copy_whole, folder, name.text, why);
+    (void)fclose(picture);
+    return done;
+}
+
 bool plot_finish(plot *figure, const char *folder, findings *all, failure *why) {
-    int picture = memfd_create("gpusweep-picture", MFD_CLOEXEC);
-    pid_t child = 0;
-    rewind(figure->script);
-    path program = program_exists("gnuplot") ? (path){"gnuplot"} : path_of_local_tool("gnuplot");
-    /* Default settings: a user's own start-up file would change the picture. */
-    process_request request = {.arguments = (const char *const[]){program.text, "--default-settings", NULL},
-                               .descriptors = {fileno(figure->script), picture, STDERR_FILENO},
-                               .descriptor_count = 3};
-    bool done = process_start(&request, &child, why);
-    if (done && process_end(child, longest_plot_s) != 0)
+    path place = path_join(folder, figure->beside_report ? "." : "plots");
+    label terminal;
+    FORMAT(terminal.text, "svg size %d,%d dynamic", figure->width, figure->height);
+    FILE *svg = memory_file(why);
+    bool done = svg;
+    if (done && !run_gnuplot(figure, terminal.text, svg, false)) {
         notice("note: gnuplot could not draw %s", figure->name.text);
-    else if (done && (done = copy_picture(picture, path_join(folder, figure->beside_report ? "." : "plots").text,
-                                          figure->name.text, why)))
+    } else if (done) {
+        done = store_picture(svg, svg_shrink, place.text, figure->name.text, why) &&
+               export_picture(figure, svg, EXPORT_PNG, place.text, all, why) &&
+               export_picture(figure, svg, EXPORT_PDF, place.text, all, why);
         json_array_append_new(all->plots, json_string(figure->name.text));
+        json_object_set_new(all->captions, figure->name.text, json_of_text(figure->caption.text));
+    }
+    if (svg)
+        (void)fclose(svg);
     (void)fclose(figure->script);
-    close(picture);
     return done;
 }
 
@@ -72,16 +138,16 @@ quoted_text quoted(const char *format, ...) {
     text_clean(text); /* a newline would end the string, and start a command */
     quoted_text result = {"'"};
     /* Backticks, macros and escapes act before the line is parsed, and a label's own \n after; keep them all out. */
-    for (const char *at = text; *at; at++)
+    for (const char *at = text; *at; at++) {
         APPEND(result.text, *at == '\'' ? "'%c" : "%c", *at == '`' ? '"' : *at == '\\' ? '/' : *at);
+        if (at[0] == '&' && at[1] == '#') /* which the SVG terminal would pass on as an entity */
+            APPEND(result.text, " ");
+    }
     APPEND(result.text, "'");
     return result;
 }
 
-/* From Okabe and Ito's palette, which readers with colour blindness can tell apart. */
-const char *backend_colour(const char *backend) {
-    static const char *const known[] = {"cuda", "opencl", "cpu", NULL};
-    static const char *const colours[] = {"#009e73", "#d55e00", "#0072b2", "#cc79a7", "#e69f00", "#56b4e9"};
-    int position = text_find(known, backend);
-    return colours[position >= 0 ? (size_t)position : 3 + hash_bytes(0, backend, strlen(backend)) % 3];
+void put_marks(FILE *script, int number, double x, double y, unsigned marks, const char *colour) {
+    put(script, "set label %d '%s' at %.17g,%g offset 0.5,0.4 font ',8' textcolor '%s' front\n", number,
+        mark_letters(marks).text, x, y, colour);
 }

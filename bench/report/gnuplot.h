@@ -1,4 +1,4 @@
-/* Drawing one SVG file with gnuplot. Data travels inside the script, so no name of a user's becomes a file name. */
+/* Drawing one plot with gnuplot. Data travels inside the script, so no name of a user's becomes a file name. */
 #pragma once
 
 #include <stdio.h>
@@ -8,14 +8,15 @@
 
 typedef struct {
     FILE *script;
-    label name;
+    label name, caption; /* the caption is optional */
+    int width, height;
     bool beside_report; /* and not under plots/ */
 } plot;
 
 bool gnuplot_exists(void);
 /* `name` is of our own making. */
 bool plot_begin(plot *figure, const char *name, int width, int height, failure *why);
-/* Runs gnuplot, writes FOLDER/plots/NAME, and lists it in the findings. */
+/* Runs gnuplot, writes FOLDER/plots/NAME and the exports that the findings ask for, and lists it in the findings. */
 bool plot_finish(plot *figure, const char *folder, findings *all, failure *why);
 
 typedef struct {
@@ -24,10 +25,15 @@ typedef struct {
 
 /* Any text as a gnuplot string that runs nothing. */
 __attribute__((format(printf, 1, 2))) quoted_text quoted(const char *format, ...);
+/* A label with the letters of a point's marks. */
+void put_marks(FILE *script, int number, double x, double y, unsigned marks, const char *colour);
 /* The same in every plot. */
 const char *backend_colour(const char *backend);
 
-/* sweep_plots.c, soak_plot.c, claim_plot.c */
+/* sweep_plots.c, roofline_plot.c, error_plot.c, soak_plot.c, claim_plot.c */
+bool plot_rooflines(findings *all, const char *folder, failure *why);
+bool plot_errors(findings *all, const char *folder, failure *why);
+label claim_plot_name(size_t position);
 bool plot_sweeps(findings *all, const char *folder, failure *why);
 bool plot_soaks(findings *all, const char *folder, failure *why);
 bool plot_claims(findings *all, const char *folder, failure *why);

@@ -112,7 +112,7 @@ static bool fill_row(const findings *all, const headlines *found, size_t begin, 
     for (size_t i = begin; i < end; i++) {
         const record *one = all->by_case[i];
         bool tuned = text_equal(one->of.variant, "tuned");
-        if (one->run != machine->run || !is_headline(all, one) || text_equal(one->of.variant, "user"))
+        if (one->run != machine->run || !is_headline(all, one) || case_is_users(&one->of))
             continue;
         if (text_equal(one->backend, "cpu")) {
             keep_better(&row->best[found->role_count - 1], one);

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "base/files.h"
+#include "report/benchmark_json.h"
 #include "report/gnuplot.h"
 #include "report/sections.h"
 #include "report/spreadsheet.h"
@@ -8,101 +9,164 @@
 /* Up to this many cases, the terminal shows them all. */
 enum { FEW_CASES = 24 };
 
+static bool plot_starts(const json_t *name, const char *prefix) {
+    return strncmp(json_string_value(name), prefix, strlen(prefix)) == 0;
+}
+
 void section_plots(document *page, const findings *all, const char *prefix) {
     EACH(name, all->plots) {
-        if (strncmp(json_string_value(name), prefix, strlen(prefix)) == 0)
-            document_image(page, json_string_value(name));
+        const char *file = json_string_value(name), *caption = json_text_at(all->captions, file);
+        if (plot_starts(name, prefix))
+            document_figure(page, path_join("plots", file).text, caption[0] ? caption : file);
     }
 }
 
-static bool is_sweep(const findings *all) {
-    bool sweep = !json_array_size(all->runs);
-    EACH(run, all->runs) {
-        const char *command = json_string_value(json_array_get(json_object_get(run, "command"), 1));
-        sweep |= !command || text_equal(command, "run");
+static void put_plots_under(document *page, const findings *all, const char *heading, const char *prefix) {
+    EACH(name, all->plots) {
+        if (plot_starts(name, prefix)) {
+            document_heading(page, 2, "%s", heading);
+            section_plots(page, all, prefix);
+            return;
+        }
     }
-    return sweep;
 }
 
-static void put_findings(document *page, const findings *all) {
-    bool long_sweep = is_sweep(all) && all->records.count > FEW_CASES,
-         brief = long_sweep && page->format == AS_TERMINAL;
-    section_devices(page, all);
-    section_claims(page, all);
-    section_soaks(page, all);
-    if (is_sweep(all) && page->format == AS_TERMINAL && !long_sweep)
-        section_cases(page, all, NULL);
-    else if (is_sweep(all))
-        section_fastest(page, all);
+static void print_summary(const findings *all, const char *out) {
+    document page = {.to = stdout, .format = AS_TERMINAL};
+    bool sweep = findings_are_sweep(all), brief = sweep && all->records.count > FEW_CASES;
+    section_devices(&page, all);
+    section_claims(&page, all);
+    section_soaks(&page, all);
+    if (brief)
+        section_fastest(&page, all);
+    else if (sweep)
+        section_cases(&page, all, NULL);
     if (!brief)
-        section_limits(page, all);
-    section_failures(page, all, brief);
-    section_replays(page, all);
-    section_counts(page, all);
-    section_notes(page, all);
+        section_limits(&page, all);
+    section_failures(&page, all, brief);
+    section_replays(&page, all);
+    section_counts(&page, all);
+    section_notes(&page, all);
+    document_paragraph(&page, "Report: %s", path_join(out, "report.md").text);
+    page.started = false;
+    document_paragraph(&page, "Page: %s", path_join(out, "report.html").text);
 }
 
-static void put_workload(document *page, const findings *all, const workload *kind) {
-    for (size_t i = 0; i < all->records.count; i++) {
-        if (all->records.items[i].of.workload != kind)
-            continue;
-        label prefix;
-        FORMAT(prefix.text, "%s-", kind->name);
-        document_heading(page, 2, "%s: %s", kind->name, kind->summary);
-        section_plots(page, all, prefix.text);
-        section_cases(page, all, kind);
-        return;
-    }
+static bool has_workload(const findings *all, const workload *kind) {
+    for (size_t begin = 0; begin < all->records.count; begin = series_end(all, begin))
+        if (all->by_series[begin]->of.workload == kind)
+            return true;
+    return false;
 }
 
 static void put_report(document *page, const void *context) {
     const findings *all = context;
-    put_findings(page, all);
+    section_opening(page, all);
+    section_devices(page, all);
+    section_notes(page, all);
+    if (!gnuplot_exists())
+        document_paragraph(page, "There are no plots, since gnuplot was missing. With it, gpusweep report adds them.");
+    section_claims(page, all);
+    section_soaks(page, all);
+    section_replays(page, all);
+    if (findings_are_sweep(all) && all->records.count) {
+        document_heading(page, 2, "The fastest");
+        section_fastest(page, all);
+    }
+    section_side_by_side(page, all);
+    section_limits(page, all);
+    section_failures(page, all, false);
+    for (const workload *const *kind = workloads; *kind; kind++) {
+        if (!has_workload(all, *kind))
+            continue;
+        label prefix;
+        FORMAT(prefix.text, "%s-", (*kind)->name);
+        document_heading(page, 2, "%s: %s", (*kind)->name, (*kind)->summary);
+        section_plots(page, all, prefix.text);
+        section_cases(page, all, *kind);
+    }
+    put_plots_under(page, all, "Roofline", "roofline-");
+    put_plots_under(page, all, "Error against size", "error-");
     section_failure_map(page, all);
-    for (size_t i = 0; workloads[i]; i++)
-        put_workload(page, all, workloads[i]);
     section_machine(page, all);
-    document_heading(page, 2, "Reading the tables");
-    document_item(page,
-                  "Time is the median on the device, from cold caches; spread is the samples' scatter around it. End "
-                  "to end adds the transfers, by the host's clock.");
-    document_item(page,
-                  "Ceiling is the rate over the device's measured copy bandwidth or matrix peak. Over CPU compares "
-                  "with the cpu backend's fastest variant on the same data.");
-    document_item(page, "Error is the largest error against the double-precision reference, over its bound.");
-    document_item(page,
-                  "Marks: sliced into short launches; sampled, where only some outputs were checked on the timed "
-                  "data; throttled; vendor-only, an OpenCL path for NVIDIA alone; probe, from a search for a limit, "
-                  "with one sample.");
+    section_method(page);
+}
+
+typedef struct {
+    const findings *all;
+    const workload *kind;
+    void (*section)(document *page, const findings *all); /* or NULL for the workload's cases */
+} part;
+
+static void put_part(document *page, const void *context) {
+    const part *one = context;
+    if (one->section)
+        one->section(page, one->all);
+    else
+        section_cases(page, one->all, one->kind);
+}
+
+/* The whole report, and its main tables one to a file, for a paper to include. */
+static bool write_latex(const findings *all, const char *out, const char *title, failure *why) {
+    path tables = path_join(out, "tables");
+    bool written =
+        document_write(out, "report.tex", title, put_report, all, why) && folder_make(tables.text, why) &&
+        document_write(tables.text, "fastest.tex", NULL, put_part, &(part){all, NULL, section_fastest}, why) &&
+        (!findings_span_devices(all) || document_write(tables.text, "side-by-side.tex", NULL, put_part,
+                                                       &(part){all, NULL, section_side_by_side}, why));
+    for (const workload *const *kind = workloads; written && *kind; kind++) {
+        label name;
+        FORMAT(name.text, "%s.tex", (*kind)->name);
+        written = !has_workload(all, *kind) ||
+                  document_write(tables.text, name.text, NULL, put_part, &(part){all, *kind, NULL}, why);
+    }
+    return written;
 }
 
 static bool draw_plots(findings *all, const char *out, failure *why) {
-    if (gnuplot_exists())
-        return plot_claims(all, out, why) && plot_soaks(all, out, why) &&
-               (json_array_size(all->claims) || json_array_size(all->soaks) || plot_sweeps(all, out, why));
-    notice("note: no plots, since gnuplot is missing; install gnuplot-nox and run gpusweep report on the folder");
-    return true;
+    if (!gnuplot_exists()) {
+        notice("note: no plots, since gnuplot is missing; install gnuplot-nox and run gpusweep report on the folder");
+        return true;
+    }
+    bool has_sizes = findings_are_sweep(all) || !(json_array_size(all->claims) || json_array_size(all->soaks));
+    return plot_claims(all, out, why) && plot_soaks(all, out, why) &&
+           (!has_sizes || (plot_sweeps(all, out, why) && plot_rooflines(all, out, why) && plot_errors(all, out, why)));
 }
 
-static bool make(const char *const *folders, size_t count, const char *out, bool quiet, failure *why) {
+static label title_of(const findings *all) {
+    label title = {"gpusweep report"};
+    if (json_array_size(all->runs) > 1)
+        APPEND(title.text, ": %zu runs", json_array_size(all->runs));
+    else if (all->target_count)
+        APPEND(title.text, ": %s", all->targets[0]->device);
+    return title;
+}
+
+static bool make(const char *const *folders, size_t count, const char *out, unsigned exports, bool quiet,
+                 failure *why) {
     findings all;
-    bool made = findings_load(folders, count, &all, why) && folder_make(out, why) &&
-                spreadsheet_write(&all, out, why) && draw_plots(&all, out, why) &&
-                document_write(out, "report.md", "gpusweep report", put_report, &all, why) &&
-                document_write(out, "report.html", "gpusweep report", put_report, &all, why);
-    if (made && !quiet) {
-        document terminal = {.to = stdout, .format = AS_TERMINAL};
-        put_findings(&terminal, &all);
-        document_paragraph(&terminal, "Report: %s", path_join(out, "report.md").text);
-    }
+    bool made = findings_load(folders, count, &all, why);
+    label title = made ? title_of(&all) : (label){""};
+    all.exports = exports;
+    made = made && folder_make(out, why) && spreadsheet_write(&all, out, why) && draw_plots(&all, out, why) &&
+           document_write(out, "report.md", title.text, put_report, &all, why) &&
+           document_write(out, "report.html", title.text, put_report, &all, why) &&
+           (!(exports & EXPORT_LATEX) || write_latex(&all, out, title.text, why)) &&
+           (!(exports & EXPORT_BENCHMARK) || benchmark_json_write(&all, out, why));
+    if (made && !quiet)
+        print_summary(&all, out);
     findings_free(&all);
     return made;
 }
 
 bool report_make(const char *const *folders, size_t count, const char *out, failure *why) {
-    return make(folders, count, out, false, why);
+    return make(folders, count, out, 0, false, why);
 }
 
 bool report_quietly(const char *const *folders, size_t count, const char *out, failure *why) {
-    return make(folders, count, out, true, why);
+    return make(folders, count, out, 0, true, why);
+}
+
+bool report_export(const char *const *folders, size_t count, const char *out, unsigned exports, failure *why) {
+    return make(folders, count, out, exports, false, why);
 }

@@ -8,19 +8,28 @@ typedef struct {
     char text[2048];
 } sentence;
 
-/* overview.c */
+/* opening.c */
 sentence outcome_in_words(const findings *all);
+void section_opening(document *page, const findings *all);
+void section_counts(document *page, const findings *all);
+
+/* fastest.c, side_by_side.c */
+void section_fastest(document *page, const findings *all);
+void section_side_by_side(document *page, const findings *all);
+
+/* overview.c */
 /* What repeats a run, into a new folder. */
 sentence command_line(const json_t *run);
 void section_devices(document *page, const findings *all);
-void section_fastest(document *page, const findings *all);
-void section_counts(document *page, const findings *all);
 void section_notes(document *page, const findings *all);
 void section_machine(document *page, const findings *all);
+void section_method(document *page);
 
 /* failures.c */
 void section_failures(document *page, const findings *all, bool brief);
 void section_failure_map(document *page, const findings *all);
+
+/* limits_section.c */
 void section_limits(document *page, const findings *all);
 void section_replays(document *page, const findings *all);
 

@@ -27,8 +27,9 @@ static void put_panel(FILE *script, const json_t *series, const char *member, co
     /* Memory shows a change of a mebibyte or more; a time starts from zero, so that noise looks like noise. */
     bool time = text_equal(member, "call_s");
     double margin = time ? high * 0.1 : fmax(1, (high - low) * 0.1);
-    put(script, "plot [][%.9g:%.9g] $%s with linespoints pointtype 7 pointsize 0.3 linecolor '%s'\n",
-        time ? 0 : low - margin, high + margin, member, backend_colour(json_text_at(series, "backend")));
+    put(script, "plot [][%.9g:%.9g] $%s with %s linewidth 1.5 linecolor '%s'\n", time ? 0 : low - margin, high + margin,
+        member, json_array_size(points) > 50 ? "lines" : "linespoints pointtype 7 pointsize 0.3",
+        backend_colour(json_text_at(series, "backend")));
 }
 
 static bool plot_series(findings *all, const json_t *series, size_t number, const char *folder, failure *why) {
@@ -38,6 +39,8 @@ static bool plot_series(findings *all, const json_t *series, size_t number, cons
     FORMAT(name.text, "soak-%zu.svg", number);
     if (!plot_begin(&figure, name.text, 1100, 620, why))
         return false;
+    FORMAT(figure.caption.text, "%s %s %s %s", json_text_at(series, "workload"), json_text_at(series, "backend"),
+           json_text_at(series, "variant"), json_text_at(series, "precision"));
     put(figure.script,
         "unset key\nset xrange [0:%.0f]\nset xlabel 'calls'\nset format x '%%.10g'\nset format y '%%.8g'\nset lmargin "
         "11\n"

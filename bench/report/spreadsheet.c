@@ -3,12 +3,20 @@
 #include "base/files.h"
 
 /* A spreadsheet runs a cell that starts like a formula, quoted or not; an apostrophe keeps it text. */
+static bool starts_formula(const char *text) {
+    return strspn(text + strspn(text, " \""), "=+-@") > 0;
+}
+
+/* Where the decimal sign is a comma, a spreadsheet starts a cell after each semicolon too. */
 static void put_text(FILE *to, const char *text, char end) {
-    bool formula = text[strspn(text, " ")] && strchr("=+-@", text[strspn(text, " ")]);
+    bool formula = starts_formula(text);
     const char *quote = formula || text[strcspn(text, ",;\"")] ? "\"" : "";
     put(to, "%s%s", quote, formula ? "'" : "");
-    for (; *text; text++)
-        put(to, *text == '"' ? "\"%c" : "%c", *text);
+    for (; *text; text++) {
+        (void)putc_unlocked(*text, to);
+        if (*text == '"' || (*text == ';' && starts_formula(text + 1)))
+            (void)putc_unlocked(*text == '"' ? '"' : '\'', to);
+    }
     put(to, "%s%c", quote, end);
 }
 
@@ -55,7 +63,9 @@ static void put_record(FILE *to, const record *result, const char *const *axes) 
     put_text(to, result->path, ',');
     put_text(to, record_marks(result).text, ',');
     put_text(to, result->error.cause, ',');
-    put_text(to, result->error.message, '\n');
+    put_text(to, result->error.message, ',');
+    put_number(to, timed && time->portable_s > 0, 6, time->portable_s);
+    put(to, "%u\n", result->run);
 }
 
 bool spreadsheet_write(const findings *all, const char *folder, failure *why) {
@@ -70,7 +80,7 @@ bool spreadsheet_write(const findings *all, const char *folder, failure *why) {
             if (text_find(axes, workloads[i]->axes[position].name) < 0)
                 put(file.stream, "%s,", axes[count++] = workloads[i]->axes[position].name);
     put(file.stream, "median_s,end_to_end_s,compile_s,rate,launches_per_s,share_of_ceiling,spread,samples,checksum,"
-                     "checked,outputs,error_ratio,rate_unit,device_index,path,marks,cause,message\n");
+                     "checked,outputs,error_ratio,rate_unit,device_index,path,marks,cause,message,portable_s,run\n");
     for (size_t i = 0; i < all->records.count; i++)
         put_record(file.stream, &all->records.items[i], axes);
     return draft_commit(&file, why);

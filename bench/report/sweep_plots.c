@@ -25,7 +25,12 @@ static uint64_t line_key(const bench_case *of, int along) {
 long view_position(const sweep_view *view, const bench_case *of) {
     if (of->workload != view->sizes[0]->workload || of->precision != view->precision)
         return -1;
-    for (size_t i = 0; i < view->size_count; i++)
+    size_t first = 0, end = view->size_count;
+    while (view->axis != NO_AXIS && end - first > 1) {
+        size_t middle = first + (end - first) / 2;
+        *(view->sizes[middle]->size[view->axis] <= of->size[view->axis] ? &first : &end) = middle;
+    }
+    for (size_t i = first; i < end; i++)
         if (memcmp(view->sizes[i]->size, of->size, sizeof of->size) == 0 && view->sizes[i]->data == of->data &&
             view->sizes[i]->seed == of->seed)
             return (long)i;
@@ -84,17 +89,11 @@ static bool draw(findings *all, sweep_view *view, unsigned number, const char *f
     for (gs_precision precision = GS_F32; precision <= GS_F64; precision++) {
         view->precision = precision;
         label name;
-        plot figure;
         FORMAT(name.text, "%s-%s", kind->name, view->axis == NO_AXIS ? "sizes" : kind->axes[view->axis].name);
         if (number > 1)
             APPEND(name.text, "%u", number);
         APPEND(name.text, "-%s.svg", precision_names[precision]);
-        if (!sweep_has_content(all, view))
-            continue;
-        if (!plot_begin(&figure, name.text, 1200, 520, why))
-            return false;
-        sweep_draw(figure.script, all, view);
-        if (!plot_finish(&figure, folder, all, why))
+        if (!sweep_draw(all, view, name.text, folder, why))
             return false;
     }
     return true;

@@ -1,7 +1,7 @@
 /* One plot's cases: a sweep along an axis, or the sizes that belong to no sweep. */
 #pragma once
 
-#include "report/gnuplot.h"
+#include "report/series.h"
 
 enum { NO_AXIS = -1 };
 
@@ -15,6 +15,17 @@ typedef struct {
 /* The position of a case's size in the view, or -1. */
 long view_position(const sweep_view *view, const bench_case *of);
 
-/* sweep_drawing.c: writes the script. False where the view has nothing to show. */
-bool sweep_has_content(const findings *all, const sweep_view *view);
-void sweep_draw(FILE *script, const findings *all, const sweep_view *view);
+typedef struct {
+    const sweep_view *view;
+    bool logarithmic;
+    extent x;
+} size_axis;
+
+/* sweep_axis.c */
+double x_at(const sweep_view *view, size_t position);
+double x_share(const size_axis *plan, double x); /* across the panel, from 0 to 1 */
+/* Given the view, fills in the rest. */
+void set_x_axis(FILE *script, size_axis *plan);
+
+/* sweep_drawing.c: draws nothing where the view has nothing to show. */
+bool sweep_draw(findings *all, const sweep_view *view, const char *name, const char *folder, failure *why);

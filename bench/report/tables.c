@@ -2,19 +2,16 @@
 #include "report/sections.h"
 
 static void put_identity(document *page, const findings *all, const record *result) {
-    table_text(page, case_size_label(&result->of, -1).text);
+    table_text(page, size_label(result).text);
     table_text(page, precision_names[result->of.precision]);
     table_text(page, target_label(all, result).text);
     table_text(page, result->of.variant);
     table_text(page, status_names[result->status]);
+    table_tone(page, status_tone(result->status));
 }
 
 static void put_figure(document *page, const record *result, label figure) {
     table_text(page, status_is_timed(result->status) ? figure.text : "");
-}
-
-static label optional_seconds(double seconds) {
-    return seconds > 0 ? label_seconds(seconds) : (label){""};
 }
 
 static void put_row(document *page, const findings *all, const record *result, bool brief) {
@@ -22,7 +19,13 @@ static void put_row(document *page, const findings *all, const record *result, b
     if (brief)
         table_text(page, result->of.workload->name);
     put_identity(page, all, result);
-    put_figure(page, result, label_seconds(result->time.median_s));
+    if (status_is_timed(result->status) || brief) {
+        put_figure(page, result, time_label(result));
+    } else {
+        /* Whoever copies this column alone must not get a blank. */
+        table_text(page, status_names[result->status]);
+        table_tone(page, TONE_QUIET);
+    }
     if (!brief) {
         if (result->time.sample_count > 1)
             FORMAT(figure.text, "%.1f%%", 100 * result->time.spread);
@@ -34,8 +37,8 @@ static void put_row(document *page, const findings *all, const record *result, b
         FORMAT(figure.text, "%.17g", result->check.checksum);
         put_figure(page, result, figure);
     } else {
-        put_figure(page, result, optional_seconds(result->time.end_to_end_s));
-        put_figure(page, result, optional_seconds(result->time.compile_s >= 1e-3 ? result->time.compile_s : 0));
+        put_figure(page, result, rough_seconds_label(result->time.end_to_end_s));
+        put_figure(page, result, rough_seconds_label(result->time.compile_s >= 1e-3 ? result->time.compile_s : 0));
         FORMAT(figure.text, "%.2g", result->check.error_ratio);
         put_figure(page, result, figure);
     }
@@ -45,9 +48,9 @@ static void put_row(document *page, const findings *all, const record *result, b
 }
 
 void section_cases(document *page, const findings *all, const workload *kind) {
-    table_begin(
-        page, kind ? "Size||Backend|Variant|Status|>Time|>Spread|>Rate|>Ceiling|>End to end|>Compile|>Error|Marks|Path"
-                   : "Workload|Size||Backend|Variant|Status|>Time|>Rate|>Ceiling|>Checksum|Marks");
+    table_begin(page, kind ? "Size|Precision|Backend|Variant|Status|>Time|>Spread|>Rate|>Ceiling|>End to "
+                             "end|>Compile|>Error|Marks|Path"
+                           : "Workload|Size||Backend|Variant|Status|>Time|>Rate|>Ceiling|>Checksum|Marks");
     for (size_t i = 0; i < all->records.count; i++)
         if (!kind || all->by_case[i]->of.workload == kind)
             put_row(page, all, all->by_case[i], !kind);

@@ -1,0 +1,89 @@
+#include "report/benchmark_json.h"
+
+#include <inttypes.h>
+
+#include "base/files.h"
+
+/* Without the device, where a backend has only one, so that two machines' files match case for case. */
+static json_t *name_of(const findings *all, const record *result) {
+    const bench_case *of = &result->of;
+    char name[512];
+    FORMAT(name, "%s/%s/%s/%s", of->workload->name, result->backend, of->variant, precision_names[of->precision]);
+    for (size_t i = 0; i < of->workload->axis_count; i++) {
+        const axis *which = &of->workload->axes[i];
+        if (which->kind == AXIS_COUNT)
+            APPEND(name, "/%s:%" PRIu64, which->name, of->size[i]);
+        else
+            APPEND(name, "/%s:%s", which->name, axis_value_label(which, of->size[i]).text);
+    }
+    if (of->data != DATA_UNIFORM)
+        APPEND(name, "/data:%s%s%s", pattern_names[of->data], result->input.hash[0] ? ":" : "", result->input.hash);
+    if (json_object_get(all->on_several, result->backend))
+        APPEND(name, "/device:%u", result->device_index);
+    return json_of_text(name);
+}
+
+static json_t *entry_of(const findings *all, const record *result) {
+    json_t *name = name_of(all, result);
+    json_t *entry =
+        json_pack("{sOsosssisisisIsoso}", "name", name, "run_name", name, "run_type", "iteration", "repetitions", 1,
+                  "repetition_index", 0, "threads", 1, "iterations", (json_int_t)result->time.sample_count, "device",
+                  json_of_text(result->device), "label", json_of_text(record_marks(result).text));
+    const char *unit = result->of.workload->work_unit;
+    json_t *nanoseconds = json_of_real(result->time.median_s * 1e9);
+    json_object_update_new(entry,
+                           json_pack("{sOsossso}", "real_time", nanoseconds, "cpu_time", nanoseconds, "time_unit", "ns",
+                                     text_equal(unit, "B") ? "bytes_per_second" : "items_per_second",
+                                     json_of_real(result->time.rate)));
+    return entry;
+}
+
+/* compare.py stops at an entry without a time, and a time of zero would ruin its overall mean; so these stand apart. */
+static json_t *failure_of(const findings *all, const record *result) {
+    return json_pack("{sosssbso}", "name", name_of(all, result), "status", status_names[result->status],
+                     "error_occurred", true, "error_message", json_of_text(result->error.message));
+}
+
+static json_t *context_of(const findings *all) {
+    const json_t *run = json_array_get(all->runs, 0), *machine = json_object_get(run, "machine");
+    return json_pack("{sosssIsosos[]}", "date", json_of_text(json_text_at(run, "started")), "executable", "gpusweep",
+                     "num_cpus", json_integer_value(json_object_get(machine, "threads")), "gpusweep_revision",
+                     json_of_text(json_text_at(run, "revision")), "processor",
+                     json_of_text(json_text_at(machine, "processor")), "caches");
+}
+
+/* An entry at a time: a tree of them all would take more memory than the records. */
+static bool put_value(FILE *to, const char *before, json_t *value) {
+    put(to, "%s", before);
+    bool written = value && json_dumpf(value, to, JSON_COMPACT | JSON_REAL_PRECISION(9)) == 0;
+    json_decref(value);
+    return written || ferror(to); /* draft_commit names the cause of that */
+}
+
+static bool put_list(FILE *to, const findings *all, bool passed) {
+    const char *before = "\n";
+    put(to, ",\n\"%s\": [", passed ? "benchmarks" : "not_passed");
+    for (size_t i = 0; i < all->records.count; i++) {
+        const record *result = all->by_case[i];
+        if ((result->status == STATUS_OK) != passed)
+            continue;
+        if (!put_value(to, before, (passed ? entry_of : failure_of)(all, result)))
+            return false;
+        before = ",\n";
+    }
+    put(to, "]");
+    return true;
+}
+
+bool benchmark_json_write(const findings *all, const char *folder, failure *why) {
+    draft file;
+    if (!draft_open(&file, folder, "benchmark.json", why))
+        return false;
+    if (!put_value(file.stream, "{\"context\": ", context_of(all)) || !put_list(file.stream, all, true) ||
+        !put_list(file.stream, all, false)) {
+        draft_discard(&file);
+        return FAIL(why, "out of memory");
+    }
+    put(file.stream, "}\n");
+    return draft_commit(&file, why);
+}

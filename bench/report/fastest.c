@@ -1,0 +1,101 @@
+#include "report/fastest.h"
+
+#include "report/sections.h"
+
+static const record *faster(const record *a, const record *b) {
+    return !a || b->time.median_s < a->time.median_s ? b : a;
+}
+
+static contest hold_contest(const findings *all, size_t begin, size_t end) {
+    contest result = {0};
+    for (size_t i = begin; i < end; i++)
+        if (all->by_case[i]->status == STATUS_OK && !record_has_mark(all->by_case[i], MARK_PROBE))
+            result.fastest = faster(result.fastest, all->by_case[i]);
+    if (!result.fastest)
+        return result;
+    bool gpu = false, best_skipped = false;
+    for (size_t i = begin; i < end; i++) {
+        const record *one = all->by_case[i];
+        best_skipped |=
+            one->status == STATUS_SKIPPED && text_equal(one->backend, "cpu") && text_equal(one->of.variant, "tuned");
+        gpu |= one->status == STATUS_OK && one->device_kind != GS_DEVICE_CPU;
+        if (one->status == STATUS_OK && text_equal(one->backend, "cpu"))
+            result.baseline = faster(result.baseline, one);
+    }
+    /* A speed-up over whichever slower variant had time to run would flatter the GPU. */
+    result.baseline = best_skipped ? NULL : result.baseline;
+    result.merit = 1 + 4 * gpu + 2 * (result.baseline != NULL) + result.fastest->headline;
+    return result;
+}
+
+/* Returns the end of the workload that starts at `begin`. */
+static size_t visit_workload(const findings *all, size_t begin, uint32_t run, void (*take)(const contest *, void *),
+                             void *context) {
+    const workload *kind = all->by_case[begin]->of.workload;
+    contest shown[2] = {{0}}, headline[2] = {{0}};
+    for (size_t end; begin < all->records.count && all->by_case[begin]->of.workload == kind; begin = end) {
+        /* Within a case, the records of one run stand together. */
+        size_t last = end = case_group_end(all, begin);
+        gs_precision precision = all->by_case[begin]->of.precision;
+        while (begin < last && all->by_case[begin]->run != run)
+            begin++;
+        while (begin < last && all->by_case[last - 1]->run != run)
+            last--;
+        contest held = hold_contest(all, begin, last);
+        if (held.merit >= shown[precision].merit)
+            shown[precision] = held;
+        if (held.fastest && held.fastest->headline)
+            headline[precision] = held;
+    }
+    for (size_t precision = 0; precision < 2; precision++) {
+        if (shown[precision].fastest)
+            take(&shown[precision], context);
+        if (headline[precision].fastest && headline[precision].fastest != shown[precision].fastest)
+            take(&headline[precision], context);
+    }
+    return begin;
+}
+
+void contests_visit(const findings *all, void (*take)(const contest *held, void *context), void *context) {
+    for (uint32_t run = 1; run <= json_array_size(all->runs); run++)
+        for (size_t begin = 0; begin < all->records.count;)
+            begin = visit_workload(all, begin, run, take, context);
+}
+
+typedef struct {
+    document *page;
+    const findings *all;
+    unsigned marks; /* those that need a legend */
+} contest_table;
+
+static void put_contest(const contest *held, void *context) {
+    contest_table *rows = context;
+    document *page = rows->page;
+    const record *best = held->fastest;
+    table_text(page, best->of.workload->name);
+    table_text(page, precision_names[best->of.precision]);
+    table_text(page, size_label(best).text);
+    table_cell(page, "%s %s", target_label(rows->all, best).text, best->of.variant);
+    table_text(page, time_label(best).text);
+    table_text(page, rate_label(best).text);
+    table_text(page, share_label(best).text);
+    table_text(page, held->baseline && held->baseline != best ? speed_up_label(held->baseline, best).text : "");
+    if (page->format != AS_TERMINAL) {
+        table_text(page, record_marks(best).text);
+        return;
+    }
+    bool beside = best->time.portable_s > 0;
+    table_cell(page, "%s%s%s", mark_letters(best->marks).text, beside ? " " : "",
+               beside ? label_seconds(best->time.portable_s).text : "");
+    rows->marks |= best->marks;
+}
+
+void section_fastest(document *page, const findings *all) {
+    contest_table rows = {.page = page, .all = all};
+    table_begin(page, "Workload||Size|Fastest|>Time|>Rate|>Ceiling|>Over CPU|Marks");
+    contests_visit(all, put_contest, &rows);
+    table_end(page);
+    if (mark_legend(rows.marks).text[0])
+        document_paragraph(page, "%s%s", mark_legend(rows.marks).text,
+                           rows.marks >> MARK_VENDOR_ONLY & 1 ? "After V stands the portable kernel's time." : "");
+}
