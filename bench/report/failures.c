@@ -141,9 +141,8 @@ void section_failure_map(document *page, const findings *all) {
     if (page->format != AS_LATEX)
         document_paragraph(
             page, "By work, from least to most: \u25CF passed, \u25CB not run, \u25B3 met a limit, \u2715 a fault.");
-    table_begin(page, page->format == AS_LATEX
-                          ? "Workload|Backend|Variant|Precision|>Passed|Smallest|Largest|Beyond"
-                          : "Workload|Backend|Variant|Precision|>Passed|Cases|Smallest|Largest|Beyond");
+    table_begin(page, page->format == AS_LATEX ? "Workload|Backend|Variant|Type|>Passed|Smallest|Largest|Beyond"
+                                               : "Workload|Backend|Variant|Type|>Passed|Cases|Smallest|Largest|Beyond");
     for (size_t begin = 0, end; begin < all->records.count; begin = end) {
         end = series_end(all, begin);
         put_map_row(page, all, begin, end);

@@ -92,7 +92,7 @@ static void put_contest(const contest *held, void *context) {
 
 void section_fastest(document *page, const findings *all) {
     contest_table rows = {.page = page, .all = all};
-    table_begin(page, "Workload||Size|Fastest|>Time|>Rate|>Ceiling|>Over CPU|Marks");
+    table_begin(page, "Workload|Type|Size|Fastest|>Time|>Rate|>Ceiling|>Over CPU|Marks");
     contests_visit(all, put_contest, &rows);
     table_end(page);
     if (mark_legend(rows.marks).text[0])

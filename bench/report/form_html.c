@@ -6,7 +6,7 @@
 extern const char page_css[], page_js[];
 
 /* A browser lays out this many rows at once without delay. The script pages through the others. */
-enum { ROWS_SHOWN = 1000, LONG_CELL = 48 };
+enum { ROWS_SHOWN = 1000, WIDE_CELL = 22, LONG_CELL = 56 };
 
 static void put_escaped(FILE *to, const char *text) {
     put_replacing(to, text, "<>&\"", (const char *const[]){"&lt;", "&gt;", "&amp;", "&quot;"});
@@ -51,10 +51,12 @@ static void put_figure(document *page, const char *file, const char *caption) {
     (void)fclose(picture);
 }
 
-static void put_cell(FILE *to, const table_entry *cell) {
+/* A wide cell may wrap, to keep the columns after it in sight. */
+static void put_cell(FILE *to, const table_entry *cell, bool last) {
     static const char *const classes[] = {"", "quiet", "limit", "fault"};
-    if (strlen(cell->text) > LONG_CELL && strchr(cell->text, ' '))
-        put(to, "<td class=\"long %s\">", classes[cell->tone]);
+    size_t length = strlen(cell->text);
+    if (length > (last ? LONG_CELL : WIDE_CELL) && strchr(cell->text, ' '))
+        put(to, "<td class=\"%s %s\">", length > LONG_CELL ? "long" : "wide", classes[cell->tone]);
     else if (cell->tone != TONE_PLAIN)
         put(to, "<td class=%s>", classes[cell->tone]);
     else
@@ -86,7 +88,7 @@ static void put_table(const document *page, size_t rows) {
                                             : "\n<tr>",
                     page->to);
         for (size_t column = 0; column < page->columns; column++)
-            put_cell(page->to, cell_at(page, row, column));
+            put_cell(page->to, cell_at(page, row, column), column + 1 == page->columns);
     }
     put(page->to, "</table></div>\n");
 }

@@ -30,7 +30,7 @@ void section_limits(document *page, const findings *all) {
     if (!json_array_size(all->limits))
         return;
     document_heading(page, 2, "Limits");
-    table_begin(page, "Workload|Backend|Variant||At|Axis|>Last ok|>First bad|Status|Boundary");
+    table_begin(page, "Workload|Backend|Variant|Type|At|Axis|>Last ok|>First bad|Status|Boundary");
     EACH(limit, all->limits) {
         record target = {.device_index = (uint32_t)json_number_at(limit, "device_index")};
         FORMAT(target.backend, "%s", json_text_at(limit, "backend"));

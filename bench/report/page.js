@@ -50,11 +50,10 @@ function sorted(rows, column, direction, holdsFigures) {
 // A menu for a column of names in which few values recur.
 function menuFor(header, rows, column) {
   const values = [...new Set(rows.map((row) => row.texts[column]))].filter(Boolean).sort();
-  if (values.length < 2 || values.length > Math.min(MOST_CHOICES, rows.length / 2)) return null;
+  if (!header || values.length < 2 || values.length > Math.min(MOST_CHOICES, rows.length / 2)) return null;
   if (values.some((value) => value.length > 60 || /^\d|=/.test(value))) return null;
-  const name = header || "Precision";
   const options = values.map((value) => new Option(value, value));
-  return element("select", { ariaLabel: name }, new Option(`${name}: all`, ""), ...options);
+  return element("select", { ariaLabel: header }, new Option(`${header}: all`, ""), ...options);
 }
 
 function enliven(table) {

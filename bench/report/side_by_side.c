@@ -35,7 +35,7 @@ static void put_row(document *page, const findings *all, columns *shown, size_t 
 }
 
 static void put_table(document *page, const findings *all, columns *shown) {
-    table_begin(page, "Workload|Size|Precision|Variant");
+    table_begin(page, "Workload|Size|Type|Variant");
     for (size_t column = 0; column < shown->count; column++)
         table_column(page, device_label(shown->targets[column]).text);
     for (size_t begin = 0, end; begin < all->records.count; begin = end) {

@@ -48,9 +48,9 @@ static void put_row(document *page, const findings *all, const record *result, b
 }
 
 void section_cases(document *page, const findings *all, const workload *kind) {
-    table_begin(page, kind ? "Size|Precision|Backend|Variant|Status|>Time|>Spread|>Rate|>Ceiling|>End to "
+    table_begin(page, kind ? "Size|Type|Backend|Variant|Status|>Time|>Spread|>Rate|>Ceiling|>End to "
                              "end|>Compile|>Error|Marks|Path"
-                           : "Workload|Size||Backend|Variant|Status|>Time|>Rate|>Ceiling|>Checksum|Marks");
+                           : "Workload|Size|Type|Backend|Variant|Status|>Time|>Rate|>Ceiling|>Checksum|Marks");
     for (size_t i = 0; i < all->records.count; i++)
         if (!kind || all->by_case[i]->of.workload == kind)
             put_row(page, all, all->by_case[i], !kind);
