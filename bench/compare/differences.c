@@ -52,6 +52,8 @@ json_t *differences_find(const comparison *both) {
     const stored_run *old = &both->runs[OLD], *new = &both->runs[NEW];
     json_t *found = json_array();
     note_named(found, "gpusweep", "version,revision,build", old->about, new->about);
+    note_named(found, "hash of the", "input,kernel", json_object_get(old->about, "identity"),
+               json_object_get(new->about, "identity"));
     note_all(found, "machine", "machine", old->about, new->about);
     note_all(found, "", "environment", old->about, new->about);
     for (size_t i = 0; i < both->device_count; i++)

@@ -7,16 +7,17 @@
 typedef struct {
     const json_t *about;
     privacy *hidden;
-    unsigned inputs;
+    unsigned inputs, kernels;
 } rewriting;
 
-static label file_stand_in(rewriting *state, const char *file, const char *stem) {
+static json_t *file_stand_in(rewriting *state, const char *file, const char *stem, unsigned number) {
     static const char known_extensions[] = ".csv,.tsv,.txt,.npy,.mtx,.gz,.cu,.cl,.json";
     const char *extension = strrchr(path_base(file), '.');
     label stand_in;
-    FORMAT(stand_in.text, "%s%s", stem, extension && text_list_has(known_extensions, extension) ? extension : "");
+    FORMAT(stand_in.text, "%s-%u%s", stem, number,
+           extension && text_list_has(known_extensions, extension) ? extension : "");
     privacy_hide_file(state->hidden, file, stand_in.text);
-    return stand_in;
+    return json_of_text(stand_in.text);
 }
 
 /* A UUID, or the start of one, becomes the card's index. */
@@ -43,13 +44,10 @@ static json_t *without_folders(const rewriting *state, const char *list, char se
 }
 
 static json_t *value_for_public(rewriting *state, const char *option, const char *value) {
-    if (text_equal(option, "--input")) {
-        label stem;
-        FORMAT(stem.text, "input-%u", ++state->inputs);
-        return json_of_text(file_stand_in(state, value, stem.text).text);
-    }
+    if (text_equal(option, "--input"))
+        return file_stand_in(state, value, "input", ++state->inputs);
     if (text_equal(option, "--kernel"))
-        return json_of_text(file_stand_in(state, value, "kernel").text);
+        return file_stand_in(state, value, "kernel", ++state->kernels);
     if (text_equal(option, "--device"))
         return json_of_text(device_stand_in(state, value).text);
     if (text_equal(option, "--backend"))
@@ -60,7 +58,7 @@ static json_t *value_for_public(rewriting *state, const char *option, const char
 }
 
 json_t *command_for_public(const json_t *about, const options *given, privacy *hidden) {
-    rewriting state = {about, hidden, 0};
+    rewriting state = {.about = about, .hidden = hidden};
     const char *replayed = text_equal(given->command, "replay") ? given->operands.items[0] : NULL;
     const json_t *words = json_object_get(about, "command");
     json_t *command = json_array();

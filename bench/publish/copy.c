@@ -125,6 +125,9 @@ bool run_copy_cleaned(const stored_run *run, const char *to, failure *why) {
         (json_object_set_new(about, "command", command_for_public(run->about, &command.given, &hidden)) == 0 &&
          json_object_set_new(about, "published", json_true()) == 0) ||
         FAIL(why, "out of memory");
+    /* A long name is cut short in a record, and then no longer the one in the command. */
+    for (size_t i = 0; i < run->records.count; i++)
+        privacy_hide_file(&hidden, run->records.items[i].kernel.name, "kernel");
     copied = copied && take_replay_files(&hidden, run, NULL, why) && take_replay_files(&hidden, run, to, why) &&
              copy_json(&hidden, about, to, "run.json", why) && copy_line_files(&hidden, run->folder, to, why);
     for (size_t i = 0; i < COUNT_OF(findings); i++)

@@ -92,7 +92,7 @@ static void add_axes(label *name, const options *given) {
 
 static bool has_user_variant(const record_list *records) {
     for (size_t i = 0; i < records->count; i++)
-        if (text_equal(records->items[i].of.variant, "user"))
+        if (case_is_users(&records->items[i].of))
             return true;
     return false;
 }

@@ -76,6 +76,15 @@ test_a_user_may_be_called_like_a_term() {
     nowhere trade
 }
 
+test_kernel_names_are_removed() {
+    edited mine '.command += ["--kernel", "src/trade.cl", "--kernel=/srv/hedge.cu"] | .notes = ["norm user: hedge.cu (hash 1)"]' \
+        '.variant = "user" | .kernel = {name: "trade.cl", hash: "1"} | (.error | objects).message = "src/trade.cl:3: no"'
+    exits 0 publish mine
+    holds $place-user/results.jsonl 'all(.kernel == {name: "kernel-1.cl", hash: "1"})'
+    holds $place-user/run.json '.command[-4:] == ["--kernel", "kernel-1.cl", "--kernel", "kernel-2.cu"]'
+    nowhere trade hedge src/ /srv
+}
+
 test_places_tell_experiments_apart() {
     local command expected
     while IFS='|' read -r command expected; do
