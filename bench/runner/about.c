@@ -51,7 +51,8 @@ static uint64_t hash_text(uint64_t hash, const char *text) {
     return hash_bytes(hash + 1, text, strlen(text));
 }
 
-static json_t *identity(const target_list *targets, const inputs *data, uint64_t plan_hash) {
+static json_t *identity(const target_list *targets, const inputs *data, const kernel_list *kernels,
+                        uint64_t plan_hash) {
     uint64_t build = file_hash(0, "/proc/self/exe"), driver = 0, device = 0, choices = plan_hash;
     for (size_t i = 0; i < targets->count; i++) {
         const found_device *found = targets->items[i].found;
@@ -64,8 +65,9 @@ static json_t *identity(const target_list *targets, const inputs *data, uint64_t
         device = hash_text(hash_text(device + found->hardware, found->device.name), found->device.uuid);
         choices = hash_bytes(hash_text(choices, found->backend), numbers, sizeof numbers);
     }
-    return json_pack("{sososososo}", "input", hex(data->hash), "options", hex(choices), "device", hex(device), "driver",
-                     hex(driver), "build", hex(build));
+    return json_pack("{sosososososo*}", "input", hex(data->hash), "options", hex(choices), "device", hex(device),
+                     "driver", hex(driver), "build", hex(build), "kernel",
+                     kernels->count ? hex(kernels_hash(kernels)) : NULL);
 }
 
 static void add_note(json_t *notes, const char *subject, const char *verb, const char *text) {
@@ -113,7 +115,7 @@ json_t *about_run(const options *given, const inventory *all, const target_list 
                      gpusweep_version, "revision", gpusweep_revision, "build", gpusweep_build, "command", command,
                      "started", started, "finished", false, "elapsed_s", 0.0, "machine", machine(), "environment",
                      environment(), "devices", devices, "ceilings", "notes", notes_on(all, targets), "identity",
-                     identity(targets, data, plan_hash));
+                     identity(targets, data, &given->kernels, plan_hash));
 }
 
 bool about_same_run(const json_t *earlier, const json_t *now, failure *why) {

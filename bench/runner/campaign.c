@@ -54,7 +54,8 @@ static bool resume(campaign *run, failure *why) {
 
 bool campaign_open(campaign *run, uint64_t plan_hash, failure *why) {
     bool resumed = false;
-    if (!store_open(&run->store, run->given->out, run->given->resume, &resumed, why))
+    if (!targets_take_kernels(run->given, &run->inventory, &run->targets, why) ||
+        !store_open(&run->store, run->given->out, run->given->resume, &resumed, why))
         return false;
     run->about = about_run(run->given, &run->inventory, &run->targets, &run->inputs, plan_hash);
     return (!resumed || resume(run, why)) && campaign_save_about(run, why) && store_start_records(&run->store, why);

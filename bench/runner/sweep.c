@@ -51,6 +51,8 @@ static void show_progress(const turn *now, size_t next) {
 
 static bool take_case(turn *now, size_t next, failure *why) {
     const planned_case *one = &now->cases->cases[next];
+    if (!target_runs(now->on, &one->of))
+        return true;
     const record *done = now->resumed ? campaign_find(now->run, now->on, &one->of) : NULL;
     if (done) {
         forecast_learn(&now->costs, done);
@@ -59,7 +61,7 @@ static bool take_case(turn *now, size_t next, failure *why) {
     record result = target_record(now->on, &one->of);
     double kept_s = one->headline ? 0 : narrowing_share * (now->ends_s - now->started_s);
     double left_s = now->ends_s - kept_s - campaign_elapsed(now->run);
-    if (now->cases->budget_s > 0 && !now->on->lost &&
+    if (now->cases->budget_s > 0 && !now->on->lost && !case_is_users(&one->of) &&
         !forecast_affords(&now->costs, one, now->cases->count - next, left_s)) {
         double cost_s = forecast_case(&now->costs, &one->of);
         FORMAT(result.error.phase, "plan");
