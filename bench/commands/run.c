@@ -1,13 +1,77 @@
+#include <stdlib.h>
+
+#include "base/process.h"
+#include "cluster/part.h"
+#include "cluster/task.h"
 #include "commands/commands.h"
 #include "runner/sweep.h"
+#include "runner/thread_share.h"
+
+static bool wants_all_devices(const options *given) {
+    return text_equal(given->device ? given->device : "", "all");
+}
+
+static bool find_place(const options *given, task *self, failure *why) {
+    *self = task_alone();
+    if (given->concurrent && !wants_all_devices(given))
+        return FAIL(why, "--concurrent needs --device all");
+    if (given->task && !given->out)
+        return FAIL(why, "--task needs --out, the folder in which each task makes its own");
+    return (!given->part || part_parse(given->part, &self->part, &self->parts, why)) &&
+           (!given->task || task_from_launcher(self, why));
+}
+
+static bool open_alone(campaign *run, const task *self, uint64_t hash, failure *why) {
+    if (!campaign_find_devices(run, why))
+        return false;
+    if (run->given->part || wants_all_devices(run->given))
+        run->task = task_to_json(self, &run->targets);
+    return campaign_open(run, hash, why);
+}
+
+/* `given` is the campaign's, and gets `folder` for its --out. */
+static bool open_as_task(campaign *run, const task *self, options *given, path *folder, uint64_t hash, failure *why) {
+    threads_share_machine(self->local_tasks);
+    run->marks = self->local_tasks > 1 ? 1U << MARK_CONCURRENT : 0;
+    if (!task_find_devices(self, run, why))
+        return false;
+    *folder = task_folder(self, &run->targets, given->out);
+    given->out = folder->text;
+    run->task = task_to_json(self, &run->targets);
+    if (campaign_open(run, hash + run->marks, why))
+        return true;
+    if (!run->about && !given->resume && self->local_tasks > 1 && run->targets.items[0].found->device.uuid[0])
+        APPEND(why->text, ". If the folder is new, another task has the same GPU");
+    return false;
+}
+
+static void warn_of_open_mpi(const task *self) {
+    if (self->tasks > 1 && getenv("OMPI_COMM_WORLD_SIZE") && !getenv("OMPI_MCA_orte_enable_recovery"))
+        notice("note: Open MPI ends the other tasks when one fails, unless mpirun has "
+               "--enable-recovery; --resume continues them");
+}
 
 int command_run(const options *given) {
+    options own = *given;
     campaign run;
     plan cases = {0};
+    task self;
+    path folder;
     failure why;
-    bool went_well = campaign_begin(&run, given, &why) && plan_make(given, &run.inputs, true, &cases, &why) &&
-                     campaign_find_devices(&run, &why) && campaign_open(&run, plan_hash(&cases), &why) &&
-                     sweep_run(&run, &cases, &why);
+    if (!find_place(given, &self, &why))
+        return usage_error(&why);
+    bool went_well = campaign_begin(&run, &own, &why) && plan_make(given, &run.inputs, true, &cases, &why) &&
+                     part_take(&cases, self.part, self.parts, &why);
+    uint64_t hash = plan_hash(&cases) + given->concurrent;
+    went_well =
+        went_well &&
+        (given->task ? open_as_task(&run, &self, &own, &folder, hash, &why) : open_alone(&run, &self, hash, &why)) &&
+        sweep_run(&run, &cases, &why);
+    if (!went_well && given->task && !interrupted())
+        failure_at(&why, "task %u on %s", self.rank, self.node);
     plan_free(&cases);
-    return campaign_finish(&run, went_well, &why);
+    int status = campaign_finish(&run, went_well, &why);
+    if (given->task && status != EXIT_CLEAN && !interrupted())
+        warn_of_open_mpi(&self);
+    return status;
 }

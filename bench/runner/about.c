@@ -106,6 +106,7 @@ json_t *about_run(const options *given, const inventory *all, const target_list 
         json_object_del(how, "expected_s");
         json_object_del(how, "sample_s");
         json_object_set_new(device, "settings", how);
+        json_object_del(device, "bus"); /* where a card sits is kept in `task` alone */
         json_array_append_new(devices, device);
     }
     char started[32];

@@ -58,7 +58,11 @@ bool campaign_open(campaign *run, uint64_t plan_hash, failure *why) {
         !store_open(&run->store, run->given->out, run->given->resume, &resumed, why))
         return false;
     run->about = about_run(run->given, &run->inventory, &run->targets, &run->inputs, plan_hash);
-    return (!resumed || resume(run, why)) && campaign_save_about(run, why) && store_start_records(&run->store, why);
+    if (resumed && !resume(run, why))
+        return false;
+    if (run->task)
+        json_object_set(run->about, "task", run->task);
+    return campaign_save_about(run, why) && store_start_records(&run->store, why);
 }
 
 double campaign_elapsed(const campaign *run) {
@@ -71,6 +75,7 @@ bool campaign_save_about(campaign *run, failure *why) {
 }
 
 bool campaign_keep(campaign *run, const target *on, record *result, failure *why) {
+    result->marks |= result->status == STATUS_SKIPPED ? 0 : run->marks;
     double ceiling = ceiling_for(run->about, result);
     if (ceiling > 0 && status_is_timed(result->status))
         result->time.share_of_ceiling = result->time.rate / ceiling;
@@ -128,6 +133,7 @@ int campaign_finish(campaign *run, bool went_well, failure *why) {
                run->store.folder.text);
     store_close(&run->store);
     json_decref(run->about);
+    json_decref(run->task);
     inventory_free(&run->inventory);
     inputs_free(&run->inputs);
     return status;

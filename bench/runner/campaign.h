@@ -14,7 +14,9 @@ typedef struct {
     store store;
     json_t *about; /* run.json */
     double started, earlier_s;
-    bool fault; /* one that no record shows, such as a leak */
+    json_t *task;   /* for run.json, where the run is one of several cards, tasks or parts; else NULL */
+    unsigned marks; /* that every record gets */
+    bool fault;     /* one that no record shows, such as a leak */
 } campaign;
 
 /* Reads the inputs. Call `campaign_finish` after this, whatever it returns. */

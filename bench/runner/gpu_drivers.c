@@ -9,7 +9,7 @@ static const struct {
     uint32_t id;
     const char *name, *driver;
 } vendors[] = {
-    {0x10DE, "NVIDIA", "nvidia-opencl-icd, or the driver's libnvidia-opencl"},
+    {VENDOR_NVIDIA, "NVIDIA", "nvidia-opencl-icd, or the driver's libnvidia-opencl"},
     {0x1002, "AMD", "ROCm's OpenCL runtime or mesa-opencl-icd"},
     {0x8086, "Intel", "intel-opencl-icd"},
 };
@@ -45,6 +45,8 @@ static void note_bus_device(inventory *all, const char *folder) {
     if (hex_in(folder, "class") >> 16 != display_class)
         return;
     uint32_t vendor = hex_in(folder, "vendor");
+    if (vendor == VENDOR_NVIDIA && getenv("CUDA_VISIBLE_DEVICES"))
+        return; /* it may only be hidden */
     for (size_t i = 0; i < all->count; i++)
         if (all->devices[i].device.kind != GS_DEVICE_CPU && all->devices[i].device.vendor == vendor)
             return;

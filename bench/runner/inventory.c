@@ -23,7 +23,7 @@ static bool add_devices(inventory *all, const char *module, bool asked, const js
         all->devices = grown;
         found_device *one = &grown[all->count++];
         *one = (found_device){.asked = asked, .about = json_incref(json_array_get(devices, i))};
-        one->index = (uint32_t)json_number_at(one->about, "index");
+        one->index = one->place = (uint32_t)json_number_at(one->about, "index");
         FORMAT(one->backend, "%s", json_text_at(reply, "name"));
         FORMAT(one->module.text, "%s", module);
         if (!fields_from_json(device_fields, one->about, &one->device, why))
@@ -132,7 +132,7 @@ static int by_preference(const void *left, const void *right) {
     order = order ? order : (int)b->device.kind - (int)a->device.kind;
     order = order ? order : text_equal(a->backend, "opencl") - text_equal(b->backend, "opencl");
     order = order ? order : strcmp(a->backend, b->backend);
-    return order ? order : (int)a->index - (int)b->index;
+    return order ? order : (int)a->place - (int)b->place;
 }
 
 static void number_hardware(inventory *all) {
@@ -154,9 +154,51 @@ static void number_hardware(inventory *all) {
     qsort(all->devices, all->count, sizeof *all->devices, by_preference);
 }
 
+static const char visible_variable[] = "CUDA_VISIBLE_DEVICES";
+
+/* A driver that obeys the variable shows no NVIDIA card when it names none. */
+static bool obeys_visibility(const char *module) {
+    char *given = getenv(visible_variable), *kept = given ? strdup(given) : NULL;
+    inventory blind = {0};
+    failure why;
+    if (kept && setenv(visible_variable, "-1", 1) == 0) {
+        probe(&blind, module, false, &why);
+        setenv(visible_variable, kept, 1);
+    }
+    bool obeys = true;
+    for (size_t i = 0; i < blind.count; i++)
+        obeys &= !is_nvidia_card(&blind.devices[i]);
+    inventory_free(&blind);
+    free(kept);
+    return obeys;
+}
+
+static bool apply_visibility(inventory *all, failure *why) {
+    const char *given = getenv(visible_variable);
+    if (!given)
+        return true;
+    char visible[4096];
+    FORMAT(visible, "%s", given);
+    json_t *before = json_object();
+    for (size_t i = 0; i < all->count; i++)
+        json_object_set_new(before, all->devices[i].backend, json_boolean(all->devices[i].asked));
+    hide_invisible_cards(all, visible, obeys_visibility);
+    for (size_t i = 0; i < all->count; i++)
+        json_object_del(before, all->devices[i].backend);
+    bool usable = true;
+    for (void *at = json_object_iter(before); usable && at; at = json_object_iter_next(before, at)) {
+        failure_set(why, "%s=%s hides all of its cards.", visible_variable, visible);
+        json_object_set_new(all->unavailable, json_object_iter_key(at), json_of_text(why->text));
+        usable = json_is_false(json_object_iter_value(at)) ||
+                 failure_at(why, "backend %s is unavailable", json_object_iter_key(at));
+    }
+    json_decref(before);
+    return usable;
+}
+
 bool inventory_take(const char *backends, bool everything, inventory *all, failure *why) {
     *all = (inventory){.unavailable = json_object(), .notes = json_array()};
-    if (!take_modules(backends, everything, all, why))
+    if (!take_modules(backends, everything, all, why) || !apply_visibility(all, why))
         return false;
     number_hardware(all);
     if (!backends || everything || text_list_has(backends, "opencl"))

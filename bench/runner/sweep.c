@@ -4,101 +4,211 @@
 
 #include "runner/boundary.h"
 #include "runner/ceilings.h"
+#include "runner/crew.h"
 #include "runner/forecast.h"
 #include "runner/status_line.h"
+#include "runner/thread_share.h"
 
 /* Of a target's time, kept for narrowing the boundaries that its sweep crossed. */
 static const double narrowing_share = 0.06;
 
 typedef struct {
-    campaign *run;
-    const plan *cases;
-    size_t position; /* of the target */
     target *on;
     forecast costs;
+    bool pending; /* it has yet to run the turn's case */
+    bool measured;
+    record result;
+} lane;
+
+/* One target, or with --concurrent all cards of one backend. These start each case together, and skip the same ones. */
+typedef struct {
+    campaign *run;
+    const plan *cases;
+    size_t position, turns;
+    lane *lanes;
+    size_t lane_count;
+    size_t next;              /* the case in progress */
     double started_s, ends_s; /* on the campaign's clock */
     bool resumed;
 } turn;
 
+static bool is_card(const target *on) {
+    return on->found->device.kind != GS_DEVICE_CPU;
+}
+
+static bool share_turn(const campaign *run, const target *a, const target *b) {
+    return a == b ||
+           (run->given->concurrent && is_card(a) && is_card(b) && text_equal(a->found->backend, b->found->backend));
+}
+
+static bool leads_turn(const campaign *run, size_t which) {
+    for (size_t i = 0; i < which; i++)
+        if (share_turn(run, &run->targets.items[i], &run->targets.items[which]))
+            return false;
+    return true;
+}
+
 static double time_weight(const target *on) {
-    return on->found->device.kind == GS_DEVICE_CPU ? 1 : 1.5;
+    return is_card(on) ? 1.5 : 1;
 }
 
-/* What is left of the budget is shared anew at each target, so time that one does not need goes to the next. */
-static double end_of_turn(const campaign *run, const plan *cases, size_t position) {
+/* What is left of the budget is shared anew at each turn, so time that one does not need goes to the next. */
+static double end_of_turn(const campaign *run, const plan *cases, size_t leader) {
     double weights = 0, now_s = campaign_elapsed(run);
-    for (size_t i = position; i < run->targets.count; i++)
-        weights += time_weight(&run->targets.items[i]);
-    return now_s + (cases->budget_s - now_s) * time_weight(&run->targets.items[position]) / weights;
+    for (size_t i = leader; i < run->targets.count; i++)
+        weights += leads_turn(run, i) ? time_weight(&run->targets.items[i]) : 0;
+    return now_s + (cases->budget_s - now_s) * time_weight(&run->targets.items[leader]) / weights;
 }
 
-static void show_progress(const turn *now, size_t next) {
+static void show_progress(const turn *now) {
     if (!status_line_due())
         return;
     const plan *cases = now->cases;
     double elapsed_s = campaign_elapsed(now->run), left_s = 0;
-    size_t stride = gs_divide_up(cases->count, 1000), later = now->run->targets.count - now->position - 1;
-    for (size_t i = next; i < cases->count; i += stride)
-        left_s += forecast_case(&now->costs, &cases->cases[i].of) * (double)stride;
+    size_t stride = gs_divide_up(cases->count, 1000), later = now->turns - now->position - 1;
+    for (size_t i = now->next; i < cases->count; i += stride)
+        left_s += forecast_case(&now->lanes[0].costs, &cases->cases[i].of) * (double)stride;
     if (cases->budget_s == 0)
         left_s += (double)later * (elapsed_s - now->started_s + left_s);
     else if (later || left_s > cases->budget_s - elapsed_s)
         left_s = fmax(0, cases->budget_s - elapsed_s);
-    status_line_show(now->position * cases->count + next + 1, now->run->targets.count * cases->count,
-                     left_s > 0 ? left_s : -1, "%s %s", now->on->found->backend,
-                     case_label(&cases->cases[next].of).text);
+    status_line_show(now->position * cases->count + now->next + 1, now->turns * cases->count, left_s > 0 ? left_s : -1,
+                     "%s %s", now->lanes[0].on->found->backend, case_label(&cases->cases[now->next].of).text);
 }
 
-static bool take_case(turn *now, size_t next, failure *why) {
-    const planned_case *one = &now->cases->cases[next];
-    if (!target_runs(now->on, &one->of))
-        return true;
-    const record *done = now->resumed ? campaign_find(now->run, now->on, &one->of) : NULL;
-    if (done) {
-        forecast_learn(&now->costs, done);
-        return true;
-    }
-    record result = target_record(now->on, &one->of);
+/* The first lane that has no time for the case, or NULL. */
+static const lane *short_of_time(const turn *now) {
+    const planned_case *one = &now->cases->cases[now->next];
     double kept_s = one->headline ? 0 : narrowing_share * (now->ends_s - now->started_s);
     double left_s = now->ends_s - kept_s - campaign_elapsed(now->run);
-    if (now->cases->budget_s > 0 && !now->on->lost && !case_is_users(&one->of) &&
-        !forecast_affords(&now->costs, one, now->cases->count - next, left_s)) {
-        double cost_s = forecast_case(&now->costs, &one->of);
-        FORMAT(result.error.phase, "plan");
-        if (cost_s > 0)
-            FORMAT(result.error.message, "predicted to take %s, which the time budget does not allow",
-                   label_seconds(cost_s).text);
-        else
-            FORMAT(result.error.message, "the time budget is spent");
-        diagnose(&result, CAUSE_BUDGET);
-    } else {
-        settings how = now->on->settings;
-        how.sample_s = now->cases->sample_s;
-        how.expected_s = forecast_run(&now->costs, &one->of);
-        show_progress(now, next);
-        if (!target_measure(now->on, &one->of, &how, &result) || !target_add_portable(now->on, how, &result))
-            return false;
-        forecast_learn(&now->costs, &result);
+    for (size_t i = 0; now->cases->budget_s > 0 && i < now->lane_count; i++) {
+        const lane *each = &now->lanes[i];
+        if (each->pending && !each->on->lost && !case_is_users(&one->of) &&
+            !forecast_affords(&each->costs, one, now->cases->count - now->next, left_s))
+            return each;
     }
-    result.headline = one->headline;
-    return campaign_keep(now->run, now->on, &result, why);
+    return NULL;
+}
+
+static void skip_case(lane *each, const bench_case *of, double cost_s) {
+    record *result = &each->result;
+    *result = target_record(each->on, of);
+    FORMAT(result->error.phase, "plan");
+    if (cost_s > 0)
+        FORMAT(result->error.message, "predicted to take %s, which the time budget does not allow",
+               label_seconds(cost_s).text);
+    else
+        FORMAT(result->error.message, "the time budget is spent");
+    diagnose(result, each->on->lost ? CAUSE_NOT_RUN : CAUSE_BUDGET);
+}
+
+/* Runs on the lane's own thread, and touches nothing of the other lanes or of the store. */
+static void measure_lane(void *context, size_t which) {
+    const turn *now = context;
+    lane *each = &now->lanes[which];
+    const bench_case *of = &now->cases->cases[now->next].of;
+    if (!each->pending)
+        return;
+    settings how = each->on->settings;
+    how.sample_s = now->cases->sample_s;
+    how.expected_s = forecast_run(&each->costs, of);
+    each->measured =
+        target_measure(each->on, of, &how, &each->result) && target_add_portable(each->on, how, &each->result);
+    if (each->measured)
+        forecast_learn(&each->costs, &each->result);
+}
+
+static bool take_case(turn *now, crew *team, failure *why) {
+    const planned_case *one = &now->cases->cases[now->next];
+    size_t pending = 0, running = 0;
+    for (size_t i = 0; i < now->lane_count; i++) {
+        lane *each = &now->lanes[i];
+        const record *done = now->resumed ? campaign_find(now->run, each->on, &one->of) : NULL;
+        if (done)
+            forecast_learn(&each->costs, done);
+        each->pending = !done && target_runs(each->on, &one->of);
+        pending += each->pending;
+        running += each->pending && !each->on->lost;
+    }
+    const lane *slowest = short_of_time(now);
+    if (pending && !slowest) {
+        show_progress(now);
+        crew_step(team);
+    }
+    bool whole = true;
+    for (size_t i = 0; i < now->lane_count; i++) {
+        lane *each = &now->lanes[i];
+        if (!each->pending)
+            continue;
+        if (slowest)
+            skip_case(each, &one->of, forecast_case(&slowest->costs, &one->of));
+        each->result.marks |= running > 1 && !slowest ? 1U << MARK_CONCURRENT : 0;
+        each->result.headline = one->headline;
+        if (!slowest && !each->measured)
+            whole = false;
+        else if (!campaign_keep(now->run, each->on, &each->result, why))
+            return false;
+    }
+    return whole;
+}
+
+static void stop_workers(const turn *now) {
+    for (size_t i = 0; i < now->lane_count; i++)
+        link_stop(&now->lanes[i].on->link);
+}
+
+static bool take_cases(turn *now, failure *why) {
+    bool together = now->lane_count > 1;
+    if (together)
+        stop_workers(now); /* those that measured the ceilings have all of the host's threads */
+    bool shared = threads_share(now->lane_count);
+    crew team;
+    bool going = crew_start(&team, now->lane_count, measure_lane, now, why);
+    for (now->next = 0; going && now->next < now->cases->count; now->next++)
+        going = take_case(now, &team, why);
+    if (together)
+        stop_workers(now);
+    crew_end(&team);
+    if (shared)
+        threads_unshare();
+    return going;
+}
+
+/* A ceiling and a boundary are the card's own, so it is alone for them. */
+static bool take_turn(turn *now, size_t leader, failure *why) {
+    campaign *run = now->run;
+    now->lane_count = 0;
+    for (size_t i = leader; i < run->targets.count; i++) {
+        target *on = &run->targets.items[i];
+        if (!share_turn(run, &run->targets.items[leader], on))
+            continue;
+        now->lanes[now->lane_count++] = (lane){.on = on};
+        if (!ceilings_measure(run, on, now->cases, why))
+            return false;
+    }
+    now->started_s = campaign_elapsed(run);
+    now->ends_s = now->cases->budget_s > 0 ? end_of_turn(run, now->cases, leader) : INFINITY;
+    if (!take_cases(now, why))
+        return false;
+    for (size_t i = 0; i < now->lane_count; i++) {
+        if (now->cases->from_suite && !boundaries_narrow(run, now->lanes[i].on, now->ends_s, why))
+            return false;
+        link_stop(&now->lanes[i].on->link);
+    }
+    now->position++;
+    return true;
 }
 
 bool sweep_run(campaign *run, const plan *cases, failure *why) {
-    bool resumed = run->store.records.count > 0;
-    for (size_t position = 0; position < run->targets.count; position++) {
-        turn now = {
-            .run = run, .cases = cases, .position = position, .on = &run->targets.items[position], .resumed = resumed};
-        if (!ceilings_measure(run, now.on, cases, why))
-            return false;
-        now.started_s = campaign_elapsed(run);
-        now.ends_s = cases->budget_s > 0 ? end_of_turn(run, cases, position) : INFINITY;
-        for (size_t next = 0; next < cases->count; next++)
-            if (!take_case(&now, next, why))
-                return false;
-        if (cases->from_suite && !boundaries_narrow(run, now.on, now.ends_s, why))
-            return false;
-        link_stop(&now.on->link);
-    }
-    return true;
+    turn now = {.run = run,
+                .cases = cases,
+                .lanes = calloc(run->targets.count + 1, sizeof *now.lanes),
+                .resumed = run->store.records.count > 0};
+    bool going = now.lanes || FAIL(why, "out of memory");
+    for (size_t i = 0; i < run->targets.count; i++)
+        now.turns += leads_turn(run, i);
+    for (size_t i = 0; going && i < run->targets.count; i++)
+        going = !leads_turn(run, i) || take_turn(&now, i, why);
+    free(now.lanes);
+    return going;
 }

@@ -12,7 +12,7 @@ const gs_backend *real_backend;
 static const uint64_t device_bytes = UINT64_C(1) << 30;
 static char backend_name[32];
 static _Atomic uint64_t leaked_bytes, calls;
-static bool dead_context;
+static bool dead_context, spared;
 static _Thread_local double simulated_s;
 
 static const char *setting(const char *name) {
@@ -21,7 +21,7 @@ static const char *setting(const char *name) {
 }
 
 bool defect_is(const char *name) {
-    return strcmp(setting("DEFECT"), name) == 0;
+    return !spared && strcmp(setting("DEFECT"), name) == 0;
 }
 
 static bool pretends(const char *feature) {
@@ -69,6 +69,12 @@ static void disturb(uint64_t length) {
         take_time(3600);
     if (defect_is("slow")) /* a microsecond for each unit of length */
         take_time((double)length * 1e-6);
+    if (defect_is("meet")) /* ends only when every card has begun a launch */
+        for (state_of("met", call == 1); state_of("met", false) < strtoull(setting("CARDS"), NULL, 10);)
+            take_time(0.01);
+    if (defect_is("hang-until-freed") && state_of("calls", true))
+        while (!state_of("freed", false))
+            take_time(0.01);
     if (defect_is("slowing"))
         take_time((double)call * 2e-6);
     if (defect_is("leak-host"))
@@ -124,9 +130,38 @@ static const gs_kernel *find(const gs_problem *problem) {
     return affected ? &spoiled : real_backend->find(problem);
 }
 
+enum { MOST_CARDS = 16 };
+
+/* Lists the numbers of the cards that the driver shows, and counts them. */
+static uint32_t shown_cards(uint32_t cards[MOST_CARDS]) {
+    uint32_t present =
+        setting("CARDS")[0] ? (uint32_t)strtoul(setting("CARDS"), NULL, 10) : 1U + pretends("integrated");
+    uint32_t count = 0;
+    char *list = pretends("obedient") ? getenv("CUDA_VISIBLE_DEVICES") : NULL;
+    for (; count < gs_min(present, MOST_CARDS) && (!list || (*list >= '0' && *list <= '9')); count++) {
+        cards[count] = list ? (uint32_t)strtoul(list, &list, 10) : count;
+        if (list && *list == ',')
+            list++;
+    }
+    return count;
+}
+
+static uint32_t card_at(uint32_t index) {
+    uint32_t cards[MOST_CARDS];
+    return index < shown_cards(cards) ? cards[index] : 0;
+}
+
+static bool open_card(uint32_t index, gs_queue **queue, gs_error *error) {
+    spared = setting("DEFECT_CARD")[0] && strtoul(setting("DEFECT_CARD"), NULL, 10) != card_at(index);
+    if (!spared && state_of("lost", false))
+        return gs_fail(error, GS_CAUSE_NO_DEVICE, "open", 100, "no device");
+    return real_backend->open(0, queue, error);
+}
+
 static bool count_devices(uint32_t *count, gs_error *error) {
-    *count = pretends("integrated") ? 2 : 1;
-    return !state_of("lost", false) || gs_fail(error, GS_CAUSE_NO_DEVICE, "count", 100, "no device");
+    *count = shown_cards((uint32_t[MOST_CARDS]){0});
+    return !state_of("lost", false) || setting("DEFECT_CARD")[0] ||
+           gs_fail(error, GS_CAUSE_NO_DEVICE, "count", 100, "no device");
 }
 
 /* With `integrated`, device 0 is an integrated GPU and device 1 a discrete one. */
@@ -144,12 +179,14 @@ static bool describe(uint32_t index, gs_device *device, gs_error *error) {
     device->watchdog = pretends("watchdog")           ? GS_WATCHDOG_PRESENT
                        : pretends("unknown-watchdog") ? GS_WATCHDOG_UNKNOWN
                                                       : GS_WATCHDOG_ABSENT;
-    if (pretends("gpu")) {
+    if (pretends("gpu") || setting("CARDS")[0]) {
+        unsigned char card = (unsigned char)(setting("CARDS")[0] ? card_at(index) : integrated);
+        (void)snprintf(device->bus, sizeof device->bus, "0000:%02x:00.0", 0x10 + card);
         device->kind = integrated ? GS_DEVICE_INTEGRATED_GPU : GS_DEVICE_DISCRETE_GPU;
         device->vendor = 0x10DE;
         device->clock_hz = 1e9;
         device->resident_threads = 256;
-        gs_format_uuid((const unsigned char[16]){0xAB, (unsigned char)integrated}, device);
+        gs_format_uuid((const unsigned char[16]){0xAB, card}, device);
     }
     return true;
 }
@@ -204,6 +241,7 @@ const gs_backend *gpusweep_backend(void) {
     backend.find = find;
     backend.count_devices = count_devices;
     backend.describe = describe;
+    backend.open = open_card;
     backend.allocate = allocate;
     backend.release = release;
     backend.wait = wait_queue;

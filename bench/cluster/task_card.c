@@ -1,0 +1,92 @@
+/* Which card a task measures, and where its results go. */
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/process.h"
+#include "cluster/task.h"
+
+/* Counts the cards of the best kind, and gives the one at `position`, or NULL. */
+static const found_device *card_at(const inventory *all, uint32_t position, uint32_t *count) {
+    const found_device *card = NULL;
+    *count = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        const found_device *one = &all->devices[i];
+        if (one->device.kind == GS_DEVICE_CPU || one->device.kind != all->devices[0].device.kind ||
+            (i > 0 && all->devices[i - 1].hardware == one->hardware))
+            continue;
+        if ((*count)++ == position)
+            card = one;
+    }
+    return card;
+}
+
+/* A node whose driver has failed must not pass by measuring its processor. */
+static bool check_no_gpu_was_given(const inventory *all, failure *why) {
+    const char *given = getenv("SLURM_STEP_GPUS");
+    if (!given || !given[0])
+        return true;
+    failure_set(why, "Slurm gave this job GPUs, and no backend sees one.");
+    for (void *at = json_object_iter(all->unavailable); at; at = json_object_iter_next(all->unavailable, at))
+        APPEND(why->text, " %s: %s", json_object_iter_key(at), json_string_value(json_object_iter_value(at)));
+    return false;
+}
+
+/* A task that sees one card was bound to it. Tasks that see the same cards take one each. */
+static bool own_card(const task *self, const campaign *run, const found_device **card, failure *why) {
+    uint32_t count = 0;
+    *card = card_at(&run->inventory, self->local_rank, &count);
+    if (count == 0)
+        return run->given->backend || check_no_gpu_was_given(&run->inventory, why);
+    if (count == 1)
+        *card = &run->inventory.devices[0];
+    if (count > self->local_tasks && self->local_rank == 0)
+        notice("note: only %u of the %u GPUs of %s have a task", self->local_tasks, count, self->node);
+    return *card || FAIL(why, "it has no GPU of its own: its node has %u tasks, and %u GPUs are visible",
+                         self->local_tasks, count);
+}
+
+/* The host would take processors from the neighbours, for figures that say nothing about the card. */
+static void drop_host(target_list *targets) {
+    size_t kept = 0;
+    for (size_t i = 0; i < targets->count; i++)
+        if (targets->items[i].found->device.kind != GS_DEVICE_CPU)
+            targets->items[kept++] = targets->items[i];
+    targets->count = kept ? kept : targets->count;
+}
+
+bool task_find_devices(const task *self, campaign *run, failure *why) {
+    options choice = *run->given;
+    const found_device *card = NULL;
+    label index;
+    interrupt_catch();
+    if (!inventory_take(choice.backend, choice.device != NULL, &run->inventory, why) ||
+        (!choice.device && !own_card(self, run, &card, why)))
+        return false;
+    if (card) {
+        FORMAT(index.text, "%u", card->hardware);
+        choice.device = index.text;
+    }
+    if (!targets_choose(&choice, &run->inventory, &run->inputs, &run->targets, why))
+        return false;
+    if (!choice.backend)
+        drop_host(&run->targets);
+    return true;
+}
+
+path task_folder(const task *self, const target_list *targets, const char *out) {
+    const gs_device *device = &targets->items[0].found->device;
+    char name[NAME_MAX];
+    FORMAT(name, "%s-%s-", self->node, device->kind == GS_DEVICE_CPU ? "cpu" : "gpu");
+    if (device->uuid[0])
+        APPEND(name, "%.8s", device->uuid);
+    else if (device->bus[0])
+        APPEND(name, "%s", device->bus);
+    else
+        APPEND(name, "%u", self->local_rank);
+    if (self->parts > 1)
+        APPEND(name, "-part-%u", self->part);
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '-' && (*at != '.' || at == name))
+            *at = '_';
+    return path_join(out, name);
+}
