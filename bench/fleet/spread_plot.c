@@ -62,7 +62,7 @@ bool plot_spread(const json_t *model, const char *name, const char *out, finding
     }
     high = fmax(high, reach);
     put(script,
-        ")\nset title %s font ',15'\nset xlabel 'time over that of the median card (%%)'\nset key below\n"
+        ")\nset title %s font ',15'\nset xlabel 'time over that of the median card (%%)'\nset key outside right top\n"
         "set xrange [%.6g:%.6g]\nset yrange [%.1f:-0.7]\n",
         quoted("%s: spread of %.0f cards", json_text_at(model, "model"), json_number_at(model, "judged")).text,
         low - 0.05 * (high - low), high + 0.3 * (high - low), (double)rows - 0.3);
