@@ -44,7 +44,7 @@ bool stream_open(stream **made, int descriptor, failure *why) {
 }
 
 bool stream_inflate(stream **top, failure *why) {
-    if (!push(top, why))
+    if (!stream_fill(*top, GZIP_READ_AHEAD, why) || !push(top, why))
         return false;
     (*top)->inflating = inflateInit2(&(*top)->gzip, MAX_WBITS + 16) == Z_OK;
     return (*top)->inflating || FAIL(why, "out of memory");
