@@ -132,7 +132,6 @@ static bool find_header(const nesting *in, const char *name, int length, path *f
 
 static bool put_file(FILE *to, const nesting *outer, const char *file, kernel_source *source, failure *why);
 
-/* NOLINTNEXTLINE(misc-no-recursion): headers nest, at most MOST_DEPTH deep. */
 static bool put_line(FILE *to, const nesting *in, size_t at, size_t number, kernel_source *source, failure *why) {
     const char *text = in->text + at, *code = in->code + at, *directive = after(code, "#");
     const char *shape = after(after(text, "//"), "gpusweep:"), *name = after(after(directive, "include"), "\"");

@@ -100,16 +100,16 @@ static const struct {
 static const char *const advice_for_users_kernel[] = {
     [CAUSE_COMPILE] = "The compiler refused your kernel.",
     [CAUSE_GRID_LIMIT] =
-        "The launch needs more blocks along one dimension than the device allows. Give each block more "
-        "with --tile, or fix their number with --grid, and loop in the kernel.",
+        ("The launch needs more blocks along one dimension than the device allows. Give each block more "
+         "with --tile, or fix their number with --grid, and loop in the kernel."),
     [CAUSE_WRONG_ANSWER] =
-        "Rounding cannot explain this. Run `gpusweep replay --kernel FILE --repeat 20`: an error that always repeats "
-        "points to an index, a bound or the launch shape, and one that comes and goes to a race.",
+        ("Rounding cannot explain this. Run `gpusweep replay --kernel FILE --repeat 20`: an error that always repeats "
+         "points to an index, a bound or the launch shape, and one that comes and goes to a race."),
     [CAUSE_CRASH] =
-        "The worker process died. Where the device is the CPU, that is how your kernel's access far outside "
-        "an array shows.",
-    [CAUSE_HANG] = "Your kernel did not end: look for an endless loop, or a barrier that some threads skip. If it is "
-                   "only very slow, allow it more time with --timeout.",
+        ("The worker process died. Where the device is the CPU, that is how your kernel's access far outside "
+         "an array shows."),
+    [CAUSE_HANG] = ("Your kernel did not end: look for an endless loop, or a barrier that some threads skip. If it is "
+                    "only very slow, allow it more time with --timeout."),
 };
 
 cause cause_of_backend(gs_cause reported) {
