@@ -17,6 +17,20 @@ test_real_files_on_opencl() {
     real_files_give_their_values --backend opencl
 }
 
+# Each pair twice is enough items for the path that estimates first. Some of these sums lie within 1e-13 of zero.
+test_real_files_on_the_other_tuned_paths() {
+    needs_gpu cuda
+    needs_gpu opencl
+    [[ -d $data ]] || skip "the real input files are not here"
+    local tuned=(--backend "cuda,opencl" --variant tuned --precision f64)
+    sweeps 0 run altsum --input "$data/brent-daily.csv" --axis items=80000 --axis width=200 "${tuned[@]}"
+    every '.status == "ok" and .check.checksum == 2 * 18281'
+    sweeps 0 run altsum --input "$data/brent-daily.csv" --axis width=200 "${tuned[@]}" --portable
+    every '.status == "ok" and .check.checksum == 18281'
+    sweeps 0 run gram norm multiply --input "$data/randhie.csv" "${tuned[@]}" --portable
+    every '.status == "ok"'
+}
+
 test_cuda_and_opencl_share_a_card() {
     needs_gpu cuda
     needs_gpu opencl
@@ -58,7 +72,7 @@ test_racecheck_finds_nothing_at_odd_sizes() {
     needs_gpu cuda
     needs_sanitizer
     # It looks only at shared memory, which the other kernels do not use, and is slow on their large cases.
-    compute-sanitizer --tool racecheck --error-exitcode 1 --kernel-name 'regex=gram_(tensor|narrow|fma|add)|norm_' \
+    compute-sanitizer --tool racecheck --error-exitcode 1 --kernel-name 'regex=gram_(tensor|narrow|small|fma|add)|norm_|altsum_scale' \
         "$build/tests/test_kernels" "$build/backends/cuda.so" gpu naive,tuned '*odd_sizes'
 }
 

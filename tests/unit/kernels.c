@@ -90,7 +90,7 @@ static bench_case many_items(uint64_t rows) {
     return sized(&altsum_workload, place.device.resident_threads / 2 + 77, rows, 37);
 }
 
-TEST(altsum_with_many_items) {
+TEST(altsum_with_many_items_at_odd_sizes) {
     static const uint64_t rows[] = {1024, 2047, 2049, 4096, 4611};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         bench_case one = many_items(rows[i]);
@@ -231,7 +231,7 @@ int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gram_at_odd_sizes),
         cmocka_unit_test(altsum_at_odd_sizes),
-        cmocka_unit_test(altsum_with_many_items),
+        cmocka_unit_test(altsum_with_many_items_at_odd_sizes),
         cmocka_unit_test(altsum_keeps_the_plain_loops_signs_where_rounding_decides),
         cmocka_unit_test(multiply_and_norm_at_odd_sizes),
         cmocka_unit_test(particles_at_odd_sizes),
