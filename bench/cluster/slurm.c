@@ -38,6 +38,13 @@ bool slurm_call(const char *const *arguments, const char *input, char **output, 
     return called;
 }
 
+bool slurm_answers(failure *why) {
+    char *summary = NULL;
+    bool answers = slurm_call((const char *const[]){"sinfo", "--summarize", NULL}, NULL, &summary, why);
+    free(summary);
+    return answers;
+}
+
 uint32_t slurm_gpu_count(const char *resources) {
     uint32_t count = 0;
     label item;

@@ -19,6 +19,8 @@ typedef struct {
 
 /* Runs a command with `input` (or NULL) on its standard input. The caller frees `*output`, also on failure. */
 bool slurm_call(const char *const *arguments, const char *input, char **output, failure *why);
+/* Whether Slurm's commands are here, and reach a cluster. */
+bool slurm_answers(failure *why);
 
 /* The GPUs in a list of generic resources, such as "gpu:a100:4(S:0,1),mps:400". */
 uint32_t slurm_gpu_count(const char *resources);

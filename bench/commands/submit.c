@@ -3,7 +3,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/process.h"
 #include "cluster/job_script.h"
 #include "cluster/part.h"
 #include "cluster/roster.h"
@@ -137,7 +136,7 @@ static bool sketch_without_slurm(submission *all, failure *why) {
                .nodes = given->nodes,
                .each = {.gpus = gpus, .tasks = gpus}};
     FORMAT(one.each.partition, "%s", given->partition ? given->partition : "");
-    notice("note: sinfo is not in PATH, so the script has only the nodes and GPUs that the options give");
+    notice("note: Slurm does not answer here, so the script has only the nodes and GPUs that the options give");
     return submit_job(all, &one, why);
 }
 
@@ -145,7 +144,7 @@ int command_submit(const options *given) {
     submission all = {.given = given};
     failure why;
     bool done = check_sweep(given, &why) && choose_folder(&all, &why) &&
-                (given->dry_run && !program_exists("sinfo") ? sketch_without_slurm : submit_to_nodes)(&all, &why);
+                (given->dry_run && !slurm_answers(&why) ? sketch_without_slurm : submit_to_nodes)(&all, &why);
     if (all.submitted && !given->dry_run)
         put(stdout, "Results, for gpusweep fleet: %s\n", all.out.text);
     free(all.nodes.items);

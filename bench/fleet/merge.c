@@ -87,10 +87,11 @@ static bool add_point(fleet *all, const source *from, const record *result, bool
     const bench_case *of = &result->of;
     const card *on = &all->cards[from->card];
     const timing *time = &result->time;
-    char key[800];
+    char key[1200];
     FORMAT(key, "case|%s|%d%d|%s|%s|%d|%d|%" PRIu64 "|%s", from->conditions, transfer ? 1 + time->pinned : 0,
            record_has_mark(result, MARK_CONCURRENT), of->workload->name, of->variant, of->precision, of->data, of->seed,
            result->input.hash);
+    APPEND(key, "|%s|%s|%s", result->kernel.hash, result->kernel.defines, result->kernel.shape);
     for (size_t i = 0; i < of->workload->axis_count; i++)
         APPEND(key, "|%" PRIu64, of->size[i]);
     point one = {.card = from->card,

@@ -155,6 +155,10 @@ test_a_job_script_keeps_text_as_text() {
     done
     PATH=$scratch/bin exits 2 submit
     has stderr "sinfo is not in PATH"
+    printf '#!/bin/sh\nexit 1\n' >bin/sinfo
+    chmod +x bin/sinfo
+    PATH=$scratch/bin exits 0 submit --dry-run
+    has stderr "Slurm does not answer"
 }
 
 descendants_of() {
@@ -192,9 +196,12 @@ test_mpirun_runs_each_case_once_also_after_a_kill() {
     exits 0 fleet out
 }
 
+one_case=(particles --variant tuned --precision f32 --suite quick --axis n=1000 --axis steps=2)
+
+# opencl_cards VISIBLE [OPTION...]: the UUIDs of the cards that OpenCL runs on.
 opencl_cards() {
-    CUDA_VISIBLE_DEVICES=$1 "$gpusweep" run norm --backend opencl --variant tuned --precision f32 --suite quick \
-        --axis n=1000 --device all --out "visible-$1" >stdout 2>stderr || true
+    CUDA_VISIBLE_DEVICES=$1 "$gpusweep" run "${one_case[@]}" --backend opencl --out "visible-$1" "${@:2}" \
+        >stdout 2>stderr || true
     jq -r '[.devices[] | select(.kind != "cpu") | .uuid] | join(",")' "visible-$1/run.json" 2>/dev/null || true
 }
 
@@ -203,8 +210,8 @@ test_gpu_tasks_concurrency_and_visibility() {
     needs_gpu cuda
     needs_gpu opencl
     needs_mpi
-    local sweep=(norm --variant tuned --precision f32 --suite quick --axis n=1000) uuid cards
-    sweeps 0 run "${sweep[@]}" --backend cuda,opencl --device all --concurrent
+    local uuid cards
+    sweeps 0 run "${one_case[@]}" --backend cuda,opencl --device all --concurrent
     cards=$(jq '.task.buses | length' out/run.json)
     records "map(select(.device_kind != \"cpu\")) | length == 2 * $cards
         and all(.status == \"ok\" and (.marks | any(. == \"concurrent\")) == ($cards > 1))"
@@ -212,13 +219,14 @@ test_gpu_tasks_concurrency_and_visibility() {
     uuid=$(jq -r '.devices[0].uuid' out/run.json)
 
     # One task more than there are cards: it must be refused, and be missed.
-    "${mpi[@]}" -n $((cards + 1)) "$gpusweep" run --task "${sweep[@]}" --out tasks >stdout 2>stderr || true
+    "${mpi[@]}" -n $((cards + 1)) "$gpusweep" run --task "${one_case[@]}" --out tasks >stdout 2>stderr || true
     holds tasks/*-gpu-"${uuid:0:8}"/results.jsonl 'map(.backend) == ["cuda", "opencl"] and all(.status == "ok")'
     exits 1 fleet tasks --json
     holds stdout "(.cards | length == $cards and all(.bus != \"\")) and (.findings | map(.kind) == [\"missing\"])"
 
     [[ $(opencl_cards "GPU-${uuid:0:13}") == "$uuid" ]] || fail "a UUID does not select its card in OpenCL"
-    [[ $given_cards != unset || $(opencl_cards 0) == "$uuid" ]] || fail "index 0 does not select its card in OpenCL"
+    [[ $given_cards != unset || $(opencl_cards 0 --device all) == "$uuid" ]] ||
+        fail "index 0 does not select its card in OpenCL"
     [[ -z $(opencl_cards -1) ]] || fail "OpenCL shows a hidden card"
 }
 
