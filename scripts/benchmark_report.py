@@ -41,7 +41,9 @@ def main() -> None:
         elapsed = time.monotonic() - started
         used = resource.getrusage(resource.RUSAGE_CHILDREN)
         print(f"{given.records} records, {(folder / 'results.jsonl').stat().st_size / 2**20:.0f} MiB:", end=" ")
-        print(f"{elapsed:.1f} s, {used.ru_utime + used.ru_stime:.1f} s of CPU, {used.ru_maxrss / 2**10:.0f} MiB at most")
+        print(
+            f"{elapsed:.1f} s, {used.ru_utime + used.ru_stime:.1f} s of CPU, {used.ru_maxrss / 2**10:.0f} MiB at most"
+        )
 
 
 if __name__ == "__main__":

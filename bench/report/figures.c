@@ -1,7 +1,6 @@
 #include "report/figures.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static int digits_for(const timing *time, double value) {
@@ -13,9 +12,8 @@ static int digits_for(const timing *time, double value) {
 }
 
 static double rounded(double value, int digits) {
-    char text[32];
-    FORMAT(text, "%.*e", digits - 1, value);
-    return strtod(text, NULL);
+    double unit = pow(10, floor(log10(value)) + 1 - digits);
+    return unit > 0 && isfinite(unit) ? round(value / unit) * unit : value;
 }
 
 /* Takes the zeros that rounding left off a label of three digits: "1.30 ms" becomes "1.3 ms". */

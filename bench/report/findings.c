@@ -52,13 +52,14 @@ static int by_case(const void *left, const void *right) {
     return order ? order : ORDER(a, b);
 }
 
-static int by_series(const void *left, const void *right) {
-    const record *a = *(const record *const *)left, *b = *(const record *const *)right;
+/* Of places in `by_case`, whose order within a series is already that of size. */
+static int by_series(const void *left, const void *right, void *cases) {
+    size_t first = *(const size_t *)left, second = *(const size_t *)right;
+    const record *a = ((const record **)cases)[first], *b = ((const record **)cases)[second];
     int order = by_workload(&a->of, &b->of);
     order = order ? order : by_runner(a, b);
     order = order ? order : ORDER(a->of.precision, b->of.precision);
-    order = order ? order : by_size(&a->of, &b->of);
-    return order ? order : ORDER(a, b);
+    return order ? order : ORDER(first, second);
 }
 
 bool same_series(const record *a, const record *b) {
@@ -117,12 +118,16 @@ bool findings_order(findings *all, failure *why) {
     size_t records = all->records.count, pointer = sizeof(const record *);
     all->by_case = calloc(records + 1, pointer);
     all->by_series = calloc(records + 1, pointer);
-    if (!all->by_case || !all->by_series)
+    size_t *places = all->by_case && all->by_series ? calloc(records + 1, sizeof *places) : NULL;
+    if (!places)
         return FAIL(why, "out of memory");
     for (size_t i = 0; i < records; i++)
-        all->by_case[i] = all->by_series[i] = &all->records.items[i];
+        all->by_case[places[i] = i] = &all->records.items[i];
     qsort(all->by_case, records, pointer, by_case);
-    qsort(all->by_series, records, pointer, by_series);
+    qsort_r(places, records, sizeof *places, by_series, all->by_case);
+    for (size_t i = 0; i < records; i++)
+        all->by_series[i] = all->by_case[places[i]];
+    free(places);
     return find_targets(all, why);
 }
 

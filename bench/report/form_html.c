@@ -55,7 +55,7 @@ static void put_figure(document *page, const char *file, const char *caption) {
 static void put_cell(FILE *to, const table_entry *cell, bool last) {
     static const char *const classes[] = {"", "quiet", "limit", "fault"};
     size_t length = strlen(cell->text);
-    if (length > (last ? LONG_CELL : WIDE_CELL) && strchr(cell->text, ' '))
+    if (length > (last && cell->tone == TONE_PLAIN ? LONG_CELL : WIDE_CELL) && strchr(cell->text, ' '))
         put(to, "<td class=\"%s %s\">", length > LONG_CELL ? "long" : "wide", classes[cell->tone]);
     else if (cell->tone != TONE_PLAIN)
         put(to, "<td class=%s>", classes[cell->tone]);

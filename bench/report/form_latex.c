@@ -58,7 +58,7 @@ static void put_escaped(FILE *to, const char *text) {
 
 static void open_page(document *page, const char *title) {
     (void)title;
-    put(page->to, "\\documentclass{article}\n\\usepackage[a4paper,landscape,margin=15mm,includefoot]{geometry}\n"
+    put(page->to, "%% Run pdflatex twice, which aligns the long tables.\n\\documentclass{article}\n\\usepackage[a4paper,landscape,margin=15mm,includefoot]{geometry}\n"
                   "\\usepackage{array,booktabs,graphicx,longtable}\n\\setlength{\\parindent}{0pt}\n"
                   "\\setlength{\\parskip}{1ex}\n\\setlength{\\tabcolsep}{4pt}\n\\setlength{\\LTleft}{0pt}\n"
                   "\\raggedright\n\\begin{document}\n");
@@ -80,7 +80,7 @@ static void put_block(document *page, block_kind kind, const char *text) {
 static void put_figure(document *page, const char *file, const char *caption) {
     (void)caption;
     int stem = (int)(strlen(file) - strlen(".svg"));
-    put(page->to, "\\IfFileExists{%.*s.pdf}{\\includegraphics[width=0.72\\linewidth]{%.*s.pdf}}{}\n", stem, file, stem,
+    put(page->to, "\\IfFileExists{%.*s.pdf}{\\includegraphics[width=0.62\\linewidth]{%.*s.pdf}}{}\n", stem, file, stem,
         file);
 }
 

@@ -56,9 +56,10 @@ static bool run_gnuplot(const plot *figure, const char *terminal, FILE *picture,
     char setting[256];
     FORMAT(setting, "set encoding utf8; set terminal %s noenhanced font 'sans-serif,12' background '#ffffff'",
            terminal);
-    /* Default settings: a user's own start-up file would change the picture. */
-    return convert((const char *const[]){program.text, "--default-settings", "-e", setting, "-", NULL}, figure->script,
-                   picture, quiet);
+    /* Default settings: a user's own start-up file would change the picture. The script goes by a name, since gnuplot
+     * reads its standard input a byte at a time. */
+    return convert((const char *const[]){program.text, "--default-settings", "-e", setting, "/proc/self/fd/0", NULL},
+                   figure->script, picture, quiet);
 }
 
 static void copy_whole(FILE *from, FILE *to) {

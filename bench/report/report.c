@@ -1,126 +1,20 @@
 #include "report/report.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "base/files.h"
 #include "report/benchmark_json.h"
 #include "report/gnuplot.h"
-#include "report/sections.h"
+#include "report/layout.h"
 #include "report/spreadsheet.h"
 
-/* Up to this many cases, the terminal shows them all. */
-enum { FEW_CASES = 24 };
-
-static bool plot_starts(const json_t *name, const char *prefix) {
-    return strncmp(json_string_value(name), prefix, strlen(prefix)) == 0;
-}
-
-void section_plots(document *page, const findings *all, const char *prefix) {
-    EACH(name, all->plots) {
-        const char *file = json_string_value(name), *caption = json_text_at(all->captions, file);
-        if (plot_starts(name, prefix))
-            document_figure(page, path_join("plots", file).text, caption[0] ? caption : file);
-    }
-}
-
-static void put_plots_under(document *page, const findings *all, const char *heading, const char *prefix) {
-    EACH(name, all->plots) {
-        if (plot_starts(name, prefix)) {
-            document_heading(page, 2, "%s", heading);
-            section_plots(page, all, prefix);
-            return;
-        }
-    }
-}
-
-static void print_summary(const findings *all, const char *out) {
-    document page = {.to = stdout, .format = AS_TERMINAL};
-    bool sweep = findings_are_sweep(all), brief = sweep && all->records.count > FEW_CASES;
-    section_devices(&page, all);
-    section_claims(&page, all);
-    section_soaks(&page, all);
-    if (brief)
-        section_fastest(&page, all);
-    else if (sweep)
-        section_cases(&page, all, NULL);
-    if (!brief)
-        section_limits(&page, all);
-    section_failures(&page, all, brief);
-    section_replays(&page, all);
-    section_counts(&page, all);
-    section_notes(&page, all);
-    document_paragraph(&page, "Report: %s", path_join(out, "report.md").text);
-    page.started = false;
-    document_paragraph(&page, "Page: %s", path_join(out, "report.html").text);
-}
-
-static bool has_workload(const findings *all, const workload *kind) {
-    for (size_t begin = 0; begin < all->records.count; begin = series_end(all, begin))
-        if (all->by_series[begin]->of.workload == kind)
-            return true;
-    return false;
-}
-
-static void put_report(document *page, const void *context) {
-    const findings *all = context;
-    section_opening(page, all);
-    section_devices(page, all);
-    section_notes(page, all);
-    if (!gnuplot_exists())
-        document_paragraph(page, "There are no plots, since gnuplot was missing. With it, gpusweep report adds them.");
-    section_claims(page, all);
-    section_soaks(page, all);
-    section_replays(page, all);
-    if (findings_are_sweep(all) && all->records.count) {
-        document_heading(page, 2, "The fastest");
-        section_fastest(page, all);
-    }
-    section_side_by_side(page, all);
-    section_limits(page, all);
-    section_failures(page, all, false);
-    for (const workload *const *kind = workloads; *kind; kind++) {
-        if (!has_workload(all, *kind))
-            continue;
-        label prefix;
-        FORMAT(prefix.text, "%s-", (*kind)->name);
-        document_heading(page, 2, "%s: %s", (*kind)->name, (*kind)->summary);
-        section_plots(page, all, prefix.text);
-        section_cases(page, all, *kind);
-    }
-    put_plots_under(page, all, "Roofline", "roofline-");
-    put_plots_under(page, all, "Error against size", "error-");
-    section_failure_map(page, all);
-    section_machine(page, all);
-    section_method(page);
-}
-
-typedef struct {
-    const findings *all;
-    const workload *kind;
-    void (*section)(document *page, const findings *all); /* or NULL for the workload's cases */
-} part;
-
-static void put_part(document *page, const void *context) {
-    const part *one = context;
-    if (one->section)
-        one->section(page, one->all);
-    else
-        section_cases(page, one->all, one->kind);
-}
-
-/* The whole report, and its main tables one to a file, for a paper to include. */
-static bool write_latex(const findings *all, const char *out, const char *title, failure *why) {
-    path tables = path_join(out, "tables");
-    bool written =
-        document_write(out, "report.tex", title, put_report, all, why) && folder_make(tables.text, why) &&
-        document_write(tables.text, "fastest.tex", NULL, put_part, &(part){all, NULL, section_fastest}, why) &&
-        (!findings_span_devices(all) || document_write(tables.text, "side-by-side.tex", NULL, put_part,
-                                                       &(part){all, NULL, section_side_by_side}, why));
-    for (const workload *const *kind = workloads; written && *kind; kind++) {
-        label name;
-        FORMAT(name.text, "%s.tex", (*kind)->name);
-        written = !has_workload(all, *kind) ||
-                  document_write(tables.text, name.text, NULL, put_part, &(part){all, *kind, NULL}, why);
-    }
-    return written;
+/* Starting gnuplot would copy the records' page tables, for each plot. This is advice, and may fail. */
+static void advise_on_records(const findings *all, int advice) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), bytes = all->records.count * sizeof(record);
+    size_t before = -(uintptr_t)all->records.items % page;
+    if (bytes > before)
+        (void)madvise((char *)all->records.items + before, (bytes - before) / page * page, advice);
 }
 
 static bool draw_plots(findings *all, const char *out, failure *why) {
@@ -129,8 +23,12 @@ static bool draw_plots(findings *all, const char *out, failure *why) {
         return true;
     }
     bool has_sizes = findings_are_sweep(all) || !(json_array_size(all->claims) || json_array_size(all->soaks));
-    return plot_claims(all, out, why) && plot_soaks(all, out, why) &&
-           (!has_sizes || (plot_sweeps(all, out, why) && plot_rooflines(all, out, why) && plot_errors(all, out, why)));
+    advise_on_records(all, MADV_DONTFORK);
+    bool drawn =
+        plot_claims(all, out, why) && plot_soaks(all, out, why) &&
+        (!has_sizes || (plot_sweeps(all, out, why) && plot_rooflines(all, out, why) && plot_errors(all, out, why)));
+    advise_on_records(all, MADV_DOFORK);
+    return drawn;
 }
 
 static label title_of(const findings *all) {

@@ -26,6 +26,10 @@ long view_position(const sweep_view *view, const bench_case *of) {
     if (of->workload != view->sizes[0]->workload || of->precision != view->precision)
         return -1;
     size_t first = 0, end = view->size_count;
+    /* Most cases differ on an axis that the sweep holds fixed, which is quicker seen than searched for. */
+    for (int i = 0; view->axis != NO_AXIS && i < (int)of->workload->axis_count; i++)
+        if (i != view->axis && of->workload->axes[i].fallback != AXIS_UNSET && of->size[i] != view->sizes[0]->size[i])
+            return -1;
     while (view->axis != NO_AXIS && end - first > 1) {
         size_t middle = first + (end - first) / 2;
         *(view->sizes[middle]->size[view->axis] <= of->size[view->axis] ? &first : &end) = middle;

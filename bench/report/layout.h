@@ -1,0 +1,11 @@
+#pragma once
+
+#include "report/document.h"
+#include "report/findings.h"
+
+/* To standard output; `out` is where the report lies. */
+void print_summary(const findings *all, const char *out);
+/* A document_body, whose context is the findings. */
+void put_report(document *page, const void *context);
+/* The whole report, and its main tables one to a file, for a paper to include. */
+bool write_latex(const findings *all, const char *out, const char *title, failure *why);
