@@ -76,13 +76,27 @@ size_t case_group_end(const findings *all, size_t begin) {
     return end;
 }
 
-size_t series_end(const findings *all, size_t begin) {
+/* By bisection, for a report on a long run asks often. */
+static size_t end_of_like(const findings *all, const record **sorted, size_t begin,
+                          bool (*alike)(const record *, const record *)) {
     size_t inside = begin, end = all->records.count;
     while (end - inside > 1) {
         size_t middle = inside + (end - inside) / 2;
-        *(same_series(all->by_series[begin], all->by_series[middle]) ? &inside : &end) = middle;
+        *(alike(sorted[begin], sorted[middle]) ? &inside : &end) = middle;
     }
     return end;
+}
+
+static bool same_workload(const record *a, const record *b) {
+    return a->of.workload == b->of.workload;
+}
+
+size_t workload_end(const findings *all, size_t begin) {
+    return end_of_like(all, all->by_case, begin, same_workload);
+}
+
+size_t series_end(const findings *all, size_t begin) {
+    return end_of_like(all, all->by_series, begin, same_series);
 }
 
 static int by_target_of(const void *left, const void *right) {

@@ -32,6 +32,7 @@ bool same_series(const record *a, const record *b);
  * series. */
 size_t case_group_end(const findings *all, size_t begin);
 size_t series_end(const findings *all, size_t begin);
+size_t workload_end(const findings *all, size_t begin); /* in either */
 
 /* "cuda", or "cuda on NVIDIA H100 (1)" where that backend ran on several devices. */
 label target_label(const findings *all, const record *result);

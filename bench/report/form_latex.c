@@ -58,10 +58,12 @@ static void put_escaped(FILE *to, const char *text) {
 
 static void open_page(document *page, const char *title) {
     (void)title;
-    put(page->to, "%% Run pdflatex twice, which aligns the long tables.\n\\documentclass{article}\n\\usepackage[a4paper,landscape,margin=15mm,includefoot]{geometry}\n"
-                  "\\usepackage{array,booktabs,graphicx,longtable}\n\\setlength{\\parindent}{0pt}\n"
-                  "\\setlength{\\parskip}{1ex}\n\\setlength{\\tabcolsep}{4pt}\n\\setlength{\\LTleft}{0pt}\n"
-                  "\\raggedright\n\\begin{document}\n");
+    put(page->to,
+        "%% Run pdflatex twice, which aligns the long "
+        "tables.\n\\documentclass{article}\n\\usepackage[a4paper,landscape,margin=15mm,includefoot]{geometry}\n"
+        "\\usepackage{array,booktabs,graphicx,longtable}\n\\setlength{\\parindent}{0pt}\n"
+        "\\setlength{\\parskip}{1ex}\n\\setlength{\\tabcolsep}{4pt}\n\\setlength{\\LTleft}{0pt}\n"
+        "\\raggedright\n\\begin{document}\n");
 }
 
 static void close_page(document *page) {

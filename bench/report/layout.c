@@ -52,7 +52,7 @@ void print_summary(const findings *all, const char *out) {
 }
 
 static bool has_workload(const findings *all, const workload *kind) {
-    for (size_t begin = 0; begin < all->records.count; begin = series_end(all, begin))
+    for (size_t begin = 0; begin < all->records.count; begin = workload_end(all, begin))
         if (all->by_series[begin]->of.workload == kind)
             return true;
     return false;

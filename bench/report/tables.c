@@ -1,8 +1,8 @@
 /* A row for every case. One that failed shows its status, and never a time. */
 #include "report/sections.h"
 
-static void put_identity(document *page, const findings *all, const record *result) {
-    table_text(page, size_label(result).text);
+static void put_identity(document *page, const findings *all, const record *result, const char *size) {
+    table_text(page, size);
     table_text(page, precision_names[result->of.precision]);
     table_text(page, target_label(all, result).text);
     table_text(page, result->of.variant);
@@ -14,11 +14,11 @@ static void put_figure(document *page, const record *result, label figure) {
     table_text(page, status_is_timed(result->status) ? figure.text : "");
 }
 
-static void put_row(document *page, const findings *all, const record *result, bool brief) {
+static void put_row(document *page, const findings *all, const record *result, const char *size, bool brief) {
     label figure = {""};
     if (brief)
         table_text(page, result->of.workload->name);
-    put_identity(page, all, result);
+    put_identity(page, all, result, size);
     if (status_is_timed(result->status) || brief) {
         put_figure(page, result, time_label(result));
     } else {
@@ -51,8 +51,11 @@ void section_cases(document *page, const findings *all, const workload *kind) {
     table_begin(page, kind ? "Size|Type|Backend|Variant|Status|>Time|>Spread|>Rate|>Ceiling|>End to "
                              "end|>Compile|>Error|Marks|Path"
                            : "Workload|Size|Type|Backend|Variant|Status|>Time|>Rate|>Ceiling|>Checksum|Marks");
-    for (size_t i = 0; i < all->records.count; i++)
-        if (!kind || all->by_case[i]->of.workload == kind)
-            put_row(page, all, all->by_case[i], !kind);
+    for (size_t begin = 0, end; begin < all->records.count; begin = end) {
+        end = kind && all->by_case[begin]->of.workload != kind ? workload_end(all, begin) : case_group_end(all, begin);
+        label size = size_label(all->by_case[begin]);
+        for (size_t i = begin; i < end && (!kind || all->by_case[begin]->of.workload == kind); i++)
+            put_row(page, all, all->by_case[i], size.text, !kind);
+    }
     table_end(page);
 }
