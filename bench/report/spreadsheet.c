@@ -11,19 +11,20 @@ static bool starts_formula(const char *text) {
 static void put_text(FILE *to, const char *text, char end) {
     bool formula = starts_formula(text);
     const char *quote = formula || text[strcspn(text, ",;\"")] ? "\"" : "";
-    put(to, "%s%s", quote, formula ? "'" : "");
+    (void)fputs(formula ? "\"'" : quote, to);
     for (; *text; text++) {
         (void)putc_unlocked(*text, to);
         if (*text == '"' || (*text == ';' && starts_formula(text + 1)))
             (void)putc_unlocked(*text == '"' ? '"' : '\'', to);
     }
-    put(to, "%s%c", quote, end);
+    (void)fputs(quote, to);
+    (void)putc_unlocked(end, to);
 }
 
 static void put_number(FILE *to, bool known, int digits, double value) {
     if (known)
         put(to, "%.*g", digits, value);
-    put(to, ",");
+    (void)putc_unlocked(',', to);
 }
 
 static void put_axis(FILE *to, const bench_case *of, const char *name) {
@@ -32,7 +33,7 @@ static void put_axis(FILE *to, const bench_case *of, const char *name) {
         put(to, "%llu", (unsigned long long)of->size[position]);
     else if (position >= 0)
         put(to, "%s", axis_value_label(&of->workload->axes[position], of->size[position]).text);
-    put(to, ",");
+    (void)putc_unlocked(',', to);
 }
 
 static void put_record(FILE *to, const record *result, const char *const *axes) {

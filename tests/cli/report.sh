@@ -168,6 +168,16 @@ test_the_headline_table_takes_each_row_from_one_plain_run() {
     ! command -v gnuplot >/dev/null || has site/headline.svg '5.00 ms'
 }
 
+test_a_long_run_keeps_its_order_and_names_a_damaged_line() {
+    stored out Card
+    add out '.unknown = "x" * 9000 | .params.n = 1000 - range(1000)'
+    PATH=/nonexistent exits 0 report out
+    [[ $(cut -d, -f8 out/results.csv | xargs) == "n $(seq 1000 -1 1 | xargs)" ]] || fail "records are lost or out of order"
+    sed -i '700s/,/;/' out/results.jsonl
+    exits 2 report out
+    has stderr "line 700: the line is damaged"
+}
+
 test_names_stay_text_in_plots_spreadsheets_and_the_terminal() {
     needs python3
     awkward_sample out
