@@ -68,12 +68,13 @@ __device__ void run_tile(const gram_input<T> &input, gram_task task, uint4 *shar
 
 #endif
 
-template <typename T>
+// With a `single` tile, the first reads start about a microsecond sooner.
+template <typename T, bool single>
 __global__ void __launch_bounds__(gram_threads, 2)
     gram_small(gram_input<T> input, gram_layout layout, double *partials, T *c, bool add) {
 #if __CUDA_ARCH__ >= 900
     extern __shared__ uint4 shared_memory[];
-    gram_task task = task_of(layout, blockIdx.x);
+    gram_task task = single ? gram_task{0, 0, blockIdx.x, gridDim.x} : task_of(layout, blockIdx.x);
     if (task.low == task.high)
         run_tile<T, true>(input, task, shared_memory);
     else
@@ -97,12 +98,15 @@ __global__ void __launch_bounds__(gram_threads, 2)
 } // namespace
 
 template <typename T> bool small_prepare(gs_error *error) {
-    return CUDA_CALL(cudaFuncSetAttribute, gram_small<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
+    const auto attribute = cudaFuncAttributeMaxDynamicSharedMemorySize;
+    return CUDA_CALL(cudaFuncSetAttribute, (gram_small<T, true>), attribute, diagonal_bytes) &&
+           CUDA_CALL(cudaFuncSetAttribute, (gram_small<T, false>), attribute, shared_bytes);
 }
 
 template <typename T>
 void small_launch(cudaStream_t stream, gram_input<T> input, gram_layout layout, double *partials, T *c, bool add) {
-    gram_small<<<layout.blocks(), gram_threads, layout.tiles == 1 ? diagonal_bytes : shared_bytes, stream>>>(
+    auto kernel = layout.tiles == 1 ? gram_small<T, true> : gram_small<T, false>;
+    kernel<<<layout.blocks(), gram_threads, layout.tiles == 1 ? diagonal_bytes : shared_bytes, stream>>>(
         input, layout, partials, c, add);
 }
 

@@ -74,6 +74,31 @@ __global__ void gram_add_partials(const Partial *partials, gram_layout layout, T
     c[j * n + i] = static_cast<T>(add ? c[j * n + i] + sum : sum);
 }
 
+// The same for one small tile, whose many splits a warp adds for each output.
+template <typename T, typename Partial>
+__global__ void gram_add_small_tile(const Partial *partials, gram_layout layout, T *c, uint64_t n, bool add) {
+    constexpr unsigned at_once = 5; // reads in flight
+    unsigned at = (blockIdx.x * gram_threads + threadIdx.x) / 32, i = at % small_side, j = at / small_side;
+    if (i > j || j >= n)
+        return;
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+#endif
+    Partial sum = 0;
+    for (unsigned split = threadIdx.x % 32; split < layout.diagonal_splits; split += at_once * 32) {
+        Partial parts[at_once];
+#pragma unroll
+        for (unsigned part = 0, which = split; part < at_once; part++, which += 32)
+            parts[part] = which < layout.diagonal_splits ? partials[which * small_side * small_side + at] : 0;
+        for (Partial part : parts)
+            sum += part;
+    }
+    for (unsigned distance = 1; distance < 32; distance *= 2)
+        sum += __shfl_xor_sync(~0U, sum, distance);
+    if (threadIdx.x % 32 == 0)
+        c[j * n + i] = static_cast<T>(add ? c[j * n + i] + sum : sum);
+}
+
 // Minimises waves times the longest block. `diagonal_cost` is a diagonal tile's work over a full one's.
 gram_layout choose_splits(gram_layout layout, uint64_t k, unsigned slots, double diagonal_cost) {
     const double overhead_rows = 96; // filling the pipeline, and writing and adding the partial tile
@@ -155,9 +180,14 @@ template <typename T, typename Partial> bool add_partials(const gs_piece *piece,
                                 piece->queue->stream,
                                 &early,
                                 piece->plan->state[TENSOR] ? 1U : 0U};
-    return launched(error) && CUDA_CALL(cudaLaunchKernelEx, &shape, gram_add_partials<T, Partial>,
-                                        static_cast<const Partial *>(piece->scratch), layout,
-                                        array_of<T>(piece, GS_GRAM_C), n, piece->index > 0);
+    if (n <= small_side) {
+        shape.gridDim = small_side * small_side * 32 / gram_threads;
+        shape.blockDim = gram_threads;
+    }
+    auto kernel = n <= small_side ? gram_add_small_tile<T, Partial> : gram_add_partials<T, Partial>;
+    return launched(error) &&
+           CUDA_CALL(cudaLaunchKernelEx, &shape, kernel, static_cast<const Partial *>(piece->scratch), layout,
+                     array_of<T>(piece, GS_GRAM_C), n, piece->index > 0);
 }
 
 template <typename T> bool launch(const gs_piece *piece, gs_error *error) {
