@@ -81,7 +81,9 @@ cl_int platforms_with_unregistered(cl_uint capacity, cl_platform_id *platforms, 
     if (getenv("OCL_ICD_VENDORS") || list.count == registered || !mkdtemp(folder))
         return clGetPlatformIDs(capacity, platforms, count);
     write_or_remove(folder, &list, true);
-    setenv("OCL_ICD_VENDORS", folder, 1);
+    char prefix[sizeof folder + 1]; /* the CUDA toolkit's loader joins it to each file's name as it stands */
+    (void)snprintf(prefix, sizeof prefix, "%s/", folder);
+    setenv("OCL_ICD_VENDORS", prefix, 1);
     cl_int code = clGetPlatformIDs(capacity, platforms, count);
     write_or_remove(folder, &list, false);
     rmdir(folder);
