@@ -47,7 +47,11 @@ static label driver_name(const json_t *about) {
     const json_t *device = main_device(about);
     const char *kernel_driver = json_text_at(device, "kernel_driver"), *libraries = json_text_at(device, "libraries");
     label name = {""}, library;
-    add_words(&name, kernel_driver[0] ? kernel_driver : json_text_at(device, "driver"));
+    /* OpenCL's is "OpenCL 3.0 CUDA, driver 580.178.04". */
+    const char *driver = json_text_at(device, "driver"), *release = strstr(driver, ", driver ");
+    if (release && text_equal(json_text_at(device, "kind"), "cpu"))
+        add_words(&name, json_text_at(device, "backend"));
+    add_words(&name, kernel_driver[0] ? kernel_driver : release ? release + strlen(", driver ") : driver);
     size_t version = strcspn(libraries, "0123456789");
     FORMAT(library.text, "%.*s", (int)(version + strcspn(libraries + version, " ;,")), libraries);
     if (!name.text[0])

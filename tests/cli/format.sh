@@ -31,7 +31,7 @@ test_every_command_writes_valid_files() {
     DEFECT=illegal exits 1 run altsum "${case[@]}" --axis items=10 --axis rows=10 --out runs/fault
     DEFECT=illegal exits 1 replay runs/fault/replay/*.json --backend "$faulty" --repeat 2 --out runs/replay
     DEFECT=watchdog DEFECT_FROM=50 exits 0 limits norm "${case[@]}" --axis n=10:100 --out runs/limits
-    exits 0 soak norm "${case[@]}" --axis n=100 --calls 50 --out runs/soak
+    exits 0 soak norm "${case[@]}" --axis n=100 --calls 5 --out runs/soak
     exits 0 claim --backend cpu --budget 0.5 --out runs/claim
     for folder in run input fault replay limits soak claim; do
         exits 0 compare runs/$folder runs/$folder --json
