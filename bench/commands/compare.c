@@ -1,14 +1,6 @@
-#include <math.h>
-
 #include "commands/commands.h"
 #include "compare/comparison.h"
-
-static bool parse_threshold(const char *text, double *share, failure *why) {
-    char *end = NULL;
-    *share = strtod(text, &end) / 100;
-    return (end != text && (!*end || text_equal(end, "%")) && *share >= 0 && isfinite(*share)) ||
-           FAIL(why, "--threshold: '%s' is no percentage; give one such as 5 or 2.5%%", text);
-}
+#include "options/axis.h"
 
 int command_compare(const options *given) {
     failure why;

@@ -1,16 +1,8 @@
 #include "fleet/fleet.h"
 
-#include <math.h>
-
 #include "commands/commands.h"
 #include "fleet/fleet_report.h"
-
-static bool parse_threshold(const char *text, double *share, failure *why) {
-    char *end = NULL;
-    *share = strtod(text, &end) / 100;
-    return (end != text && (!*end || text_equal(end, "%")) && *share >= 0 && isfinite(*share)) ||
-           FAIL(why, "--threshold: '%s' is not a percentage, such as 5", text);
-}
+#include "options/axis.h"
 
 /* Someone who may only read the results still gets the verdict. */
 static bool write_report(const options *given, const json_t *verdict, const char **out, failure *why) {

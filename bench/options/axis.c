@@ -83,6 +83,13 @@ bool parse_bytes(const char *text, uint64_t *bytes, failure *why) {
     return true;
 }
 
+bool parse_threshold(const char *text, double *share, failure *why) {
+    char *end = NULL;
+    *share = strtod(text, &end) / 100;
+    return (end != text && (!*end || text_equal(end, "%")) && *share >= 0 && isfinite(*share)) ||
+           FAIL(why, "--threshold: '%s' is no percentage; give one such as 5 or 2.5%%", text);
+}
+
 bool parse_seconds(const char *text, double *seconds, failure *why) {
     const char *at = text;
     long double value = 0;

@@ -16,6 +16,8 @@ bool parse_count(const char *text, uint64_t *count, failure *why);
 /* 512M or 4G, in powers of 1024. */
 bool parse_bytes(const char *text, uint64_t *bytes, failure *why);
 bool parse_seconds(const char *text, double *seconds, failure *why);
+/* The percentage of --threshold, as a share. */
+bool parse_threshold(const char *text, double *share, failure *why);
 
 /* A comma list of values and of ranges, LOW:HIGH:STEP or LOW:HIGH:xFACTOR. The caller frees `values`, also on failure.
  */
