@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/fields.h"
+#include "results/bulk.h"
 
 static const char local_folder[] = "results/local", records_name[] = "results.jsonl";
 
@@ -100,7 +101,8 @@ static bool take_record(json_t *line, void *records, failure *why) {
 }
 
 bool records_read(const char *folder, record_list *records, failure *why) {
-    return lines_read(path_join(folder, records_name).text, take_record, records, why);
+    path file = path_join(folder, records_name);
+    return records_read_in_bulk(file.text, records) || lines_read(file.text, take_record, records, why);
 }
 
 static bool copy_if_run(json_t *line, void *stream, failure *why) {
