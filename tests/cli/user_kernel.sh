@@ -370,6 +370,16 @@ test_gpu_an_illegal_access_does_not_end_the_run() {
     spoil k.cu 's/^    uint64_t stride/    if (rows == 1) out[1LL << 40] = 1;\n&/'
     sweeps 1 run --kernel k.cu --backend cuda --variant user --precision f32 --axis items=1 --axis rows=1,50
     records 'map(.error.cause) == ["illegal-address", null]'
+    command -v compute-sanitizer >/dev/null || return 0
+    exits 1 replay out/replay/*.json --kernel k.cu --sanitize --out again
+    grep -rq 'k\.cu:[0-9]' again || fail "the sanitizer does not name the line"
+}
+
+test_gpu_a_sliced_starter_passes() {
+    needs_gpu cuda
+    exits 0 starter gram k.cu
+    sweeps 0 run gram --kernel k.cu --variant user --backend cuda --precision f32 --axis n=33 --axis k=5001 --slice 1e-6
+    every '.status == "ok" and .time.pieces > 1'
 }
 
 "test_$2"
