@@ -86,7 +86,8 @@ json_t *task_to_json(const task *self, const target_list *targets) {
         const found_device *found = targets->items[i].found;
         label index;
         FORMAT(index.text, "%u", found->hardware);
-        if (found->device.bus[0])
+        /* A card's native backend comes first, and knows better than its OpenCL. */
+        if (found->device.bus[0] && !json_object_get(buses, index.text))
             json_object_set_new(buses, index.text, json_of_text(found->device.bus));
     }
     json_object_set_new(object, "buses", buses);

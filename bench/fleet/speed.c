@@ -6,9 +6,7 @@
 #include "fleet/fleet.h"
 #include "results/statistics.h"
 
-/* Normal scatter passes this many standard deviations in 1 of 300,000 scores. */
-static const double outlier_deviations = 4.5;
-/* The same for a card's own samples, which must not explain the difference. */
+/* A card's own samples must not explain the difference within this many standard errors. */
 static const double sample_errors = 3;
 /* Uploads vary with the host's memory and sockets, while a link that has lost lanes or a generation is half as fast. */
 static const double least_transfer_threshold = 0.5;
@@ -125,12 +123,17 @@ static json_t *outlier_to_json(const card *one, double slowdown) {
                      json_of_real(slowdown));
 }
 
+/* The standard deviations that the largest of so many normal scores passes in about 1 series of 10,000. */
+static double outlier_deviations(size_t cards) {
+    return sqrt(2 * log(1000 * (double)cards));
+}
+
 static void judge_series(workspace *room, const series *in, size_t count) {
     for (size_t i = 0; i < count; i++)
         room->values[i] = room->scores[i].ratio;
     double scatter = relative_spread(room->values, count), centre = quantile(room->values, count, 0.5);
     double tolerance =
-        fmax(fmax(room->threshold, in->transfer ? least_transfer_threshold : 0), outlier_deviations * scatter);
+        fmax(fmax(room->threshold, in->transfer ? least_transfer_threshold : 0), outlier_deviations(count) * scatter);
     json_t *outliers = json_array();
     size_t usual = 0;
     for (size_t i = 0; i < count; i++) {

@@ -217,17 +217,22 @@ test_gpu_tasks_concurrency_and_visibility() {
         and all(.status == \"ok\" and (.marks | any(. == \"concurrent\")) == ($cards > 1))"
     holds out/run.json '.task.buses["0"] | test("^[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}[.]0$")'
     uuid=$(jq -r '.devices[0].uuid' out/run.json)
-
-    # One task more than there are cards: it must be refused, and be missed.
-    "${mpi[@]}" -n $((cards + 1)) "$gpusweep" run --task "${one_case[@]}" --out tasks >stdout 2>stderr || true
-    holds tasks/*-gpu-"${uuid:0:8}"/results.jsonl 'map(.backend) == ["cuda", "opencl"] and all(.status == "ok")'
-    exits 1 fleet tasks --json
-    holds stdout "(.cards | length == $cards and all(.bus != \"\")) and (.findings | map(.kind) == [\"missing\"])"
+    if command -v nvidia-smi >/dev/null; then
+        nvidia-smi --id="GPU-$uuid" --query-gpu=pci.bus_id --format=csv,noheader | tr A-F a-f >bus
+        has bus "$(jq -r '.task.buses["0"]' out/run.json)"
+    fi
 
     [[ $(opencl_cards "GPU-${uuid:0:13}") == "$uuid" ]] || fail "a UUID does not select its card in OpenCL"
     [[ $given_cards != unset || $(opencl_cards 0 --device all) == "$uuid" ]] ||
         fail "index 0 does not select its card in OpenCL"
     [[ -z $(opencl_cards -1) ]] || fail "OpenCL shows a hidden card"
+
+    echo "The OpenCL loader's settings: $(env | grep ^OCL_); under mpirun: $("${mpi[@]}" -n 1 env | grep ^OCL_)"
+    # One task more than there are cards: it must be refused, and be missed.
+    "${mpi[@]}" -n $((cards + 1)) "$gpusweep" run --task "${one_case[@]}" --out tasks >stdout 2>stderr || true
+    holds tasks/*-gpu-"${uuid:0:8}"/results.jsonl 'map(.backend) == ["cuda", "opencl"] and all(.status == "ok")'
+    exits 1 fleet tasks --json
+    holds stdout "(.cards | length == $cards and all(.bus != \"\")) and (.findings | map(.kind) == [\"missing\"])"
 }
 
 "test_$2"
