@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import os
 import resource
 import shutil
 import subprocess
@@ -40,7 +41,7 @@ def main() -> None:
         subprocess.run([given.gpusweep.resolve(), "report", folder], stdout=subprocess.DEVNULL, check=True)
         elapsed = time.monotonic() - started
         used = resource.getrusage(resource.RUSAGE_CHILDREN)
-        print(f"{given.records} records, {(folder / 'results.jsonl').stat().st_size / 2**20:.0f} MiB:", end=" ")
+        print(f"{given.records} records, {os.path.getsize(folder / 'results.jsonl') / 2**20:.0f} MiB:", end=" ")
         print(
             f"{elapsed:.1f} s, {used.ru_utime + used.ru_stime:.1f} s of CPU, {used.ru_maxrss / 2**10:.0f} MiB at most"
         )

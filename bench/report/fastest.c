@@ -3,6 +3,8 @@
 #include "report/sections.h"
 
 static const record *faster(const record *a, const record *b) {
+    if (!(b->time.median_s > 0))
+        return a;
     return !a || b->time.median_s < a->time.median_s ? b : a;
 }
 

@@ -26,6 +26,20 @@ static label certainty_label(const json_t *limit) {
     return text;
 }
 
+sentence limit_in_words(const json_t *limit) {
+    const char *searched = json_text_at(limit, "axis");
+    sentence words;
+    FORMAT(words.text, "%s %s %s %s", json_text_at(limit, "backend"), json_text_at(limit, "workload"),
+           json_text_at(limit, "variant"), json_text_at(limit, "precision"));
+    if (json_is_integer(json_object_get(limit, "first_bad")))
+        APPEND(words.text, " meets %s at %s=%s", json_text_at(limit, "status"), searched,
+               label_count((uint64_t)json_integer_value(json_object_get(limit, "first_bad"))).text);
+    else
+        APPEND(words.text, " along %s", searched);
+    APPEND(words.text, " (%s).", certainty_label(limit).text);
+    return words;
+}
+
 void section_limits(document *page, const findings *all) {
     if (!json_array_size(all->limits))
         return;

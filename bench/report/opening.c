@@ -37,6 +37,11 @@ static void add_experiments(sentence *words, const findings *all) {
     EACH(claim, all->claims) {
         APPEND(words->text, "The claim that OpenCL is faster than CUDA: %s. ", json_text_at(claim, "verdict"));
     }
+    size_t searches = findings_are_sweep(all) ? 0 : json_array_size(all->limits);
+    for (size_t i = 0; i < searches && i < MOST_NAMED; i++)
+        APPEND(words->text, "%s ", limit_in_words(json_array_get(all->limits, i)).text);
+    if (searches > MOST_NAMED)
+        APPEND(words->text, "%zu more were searched. ", searches - MOST_NAMED);
     EACH(soak, all->soaks) {
         APPEND(words->text, "A soak of %s calls had %.0f failures, and %s. ",
                label_count((uint64_t)json_number_at(soak, "calls")).text, json_number_at(soak, "failures"),
@@ -76,11 +81,6 @@ static size_t add_failures(sentence *words, const findings *all, bool faults) {
 sentence outcome_in_words(const findings *all) {
     sentence words = {""};
     add_experiments(&words, all);
-    const json_t *limit = json_array_get(all->limits, 0);
-    if (!findings_are_sweep(all) && json_is_integer(json_object_get(limit, "first_bad")))
-        APPEND(words.text, "%s %s %s: %s at %s=%s. ", json_text_at(limit, "backend"), json_text_at(limit, "workload"),
-               json_text_at(limit, "variant"), json_text_at(limit, "status"), json_text_at(limit, "axis"),
-               label_count((uint64_t)json_number_at(limit, "first_bad")).text);
     APPEND(words.text, "%s", counts_in_words(all).text);
     return words;
 }

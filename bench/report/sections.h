@@ -30,6 +30,7 @@ void section_failures(document *page, const findings *all, bool brief);
 void section_failure_map(document *page, const findings *all);
 
 /* limits_section.c */
+sentence limit_in_words(const json_t *limit);
 void section_limits(document *page, const findings *all);
 void section_replays(document *page, const findings *all);
 

@@ -88,8 +88,8 @@ static bool next_sweep(size_entry *sizes, size_t count, sweep_view *view) {
     return true;
 }
 
-static bool draw(findings *all, sweep_view *view, unsigned number, const char *folder, failure *why) {
-    const workload *kind = view->sizes[0]->workload;
+static bool draw(findings *all, const workload *kind, sweep_view *view, unsigned number, const char *folder,
+                 failure *why) {
     for (gs_precision precision = GS_F32; precision <= GS_F64; precision++) {
         view->precision = precision;
         label name;
@@ -107,14 +107,14 @@ static bool plot_workload(findings *all, size_entry *sizes, size_t count, sweep_
                           failure *why) {
     unsigned drawn[GS_MAX_SIZES] = {0};
     for (size_t sweeps = 0; sweeps < MOST_SWEEPS && next_sweep(sizes, count, view); sweeps++)
-        if (!draw(all, view, ++drawn[view->axis], folder, why))
+        if (!draw(all, sizes[0].of->workload, view, ++drawn[view->axis], folder, why))
             return false;
     view->axis = NO_AXIS;
     view->size_count = 0;
     for (size_t i = 0; i < count && view->size_count < MOST_CATEGORIES; i++)
         if (!sizes[i].plotted)
             view->sizes[view->size_count++] = sizes[i].of;
-    return !view->size_count || draw(all, view, 1, folder, why);
+    return !view->size_count || draw(all, sizes[0].of->workload, view, 1, folder, why);
 }
 
 bool plot_sweeps(findings *all, const char *folder, failure *why) {

@@ -30,7 +30,7 @@ add() {
 
 sample() {
     stored "$1" "$2"
-    add "$1" . 'cpu | took(0.1234)' '.variant = "user" | .path = "mine.cu" | took(0.002)' \
+    add "$1" . 'cpu | took(0.1234)' '.variant = "user" | .path = "mine.cu" | took(0.002) | del(.time.rate)' \
         '.params.n = 500 | took(0.001) | .marks = ["sliced"]' '.params.n = 2000 | ended("timeout")'
 }
 
@@ -64,7 +64,7 @@ test_the_report_opens_with_its_findings_and_says_how_to_repeat() {
     done
     has out/report.md '| cuda tuned | 1.23 ms | 6.48 MB/s | | 100x |'
     has out/report.md '| n=2000 | f64 | cuda | tuned | timeout | timeout |'
-    has out/report.md '| cuda | user | ok | 2.00 ms |'
+    has out/report.md '| cuda | user | ok | 2.00 ms | 0.1% | 4.00 MB/s |'
     add out '.params.n = 3000 | ended("wrong")'
     exits 0 report out
     has out/report.md '1 case ended in a fault: wrong in cuda norm tuned f64 n=3000.'
