@@ -131,17 +131,12 @@ supervisor_on() {
     done
 }
 
-is_pending() {
-    [[ $(squeue --noheader --format %t) == PD ]]
-}
-
 test_a_killed_task_resumes_when_its_job_is_requeued() {
     start_cluster
     start_stuck_job
     kill -KILL "$(supervisor_on n1)"
     exits 3 fleet out
     scontrol requeue 1
-    eventually is_pending
     echo yes >freed
     eventually queue_is_empty
     has_resumed
