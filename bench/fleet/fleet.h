@@ -80,6 +80,9 @@ typedef struct {
 bool fleet_load(const char *const *folders, size_t count, fleet *all, failure *why);
 void fleet_free(fleet *all);
 
+/* skim.c: `records_read`, for the fields that a fleet uses. Of the samples, only their number is sure. */
+bool records_skim(const char *folder, record_list *records, failure *why);
+
 /* merge.c */
 bool fleet_add_run(fleet *all, const char *folder, const json_t *about, const record_list *records, failure *why);
 __attribute__((format(printf, 2, 3))) void tally_add(tally *so_far, const char *format, ...);

@@ -6,7 +6,6 @@
 #include "base/host.h"
 #include "cluster/roster.h"
 #include "fleet/fleet.h"
-#include "results/store.h"
 
 enum { DEEPEST = 4 };
 
@@ -54,7 +53,7 @@ static bool read_run(const char *folder, json_t **about, record_list *records, f
     *about = json_read_file(path_join(folder, "run.json").text, why);
     return *about &&
            (json_array_size(json_object_get(*about, "devices")) || FAIL(why, "its run.json names no device")) &&
-           records_read(folder, records, why);
+           records_skim(folder, records, why);
 }
 
 static bool is_sweep(const json_t *about) {
