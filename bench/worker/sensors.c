@@ -25,6 +25,12 @@ typedef struct {
     unsigned gpu_instance, compute_instance;
 } nvml_event;
 
+typedef struct {
+    char short_name[16];
+    unsigned domain, bus, device, id, subsystem;
+    char name[32];
+} nvml_pci;
+
 static void *library, *card, *events;
 static struct { unsigned long long millijoules, corrected, uncorrected; } at_start;
 
@@ -77,6 +83,10 @@ void sensors_describe(json_t *into) {
         return;
     if (NVML("nvmlSystemGetDriverVersion", (char *, unsigned), version, sizeof version))
         json_object_set_new(into, "kernel_driver", json_of_text(version));
+    /* In a virtual machine, OpenCL's address can differ from the one that nvidia-smi shows. */
+    nvml_pci pci = {0};
+    if (NVML("nvmlDeviceGetPciInfo_v3", (void *, nvml_pci *), card, &pci))
+        json_object_set_new(into, "bus", json_sprintf("%04x:%02x:%02x.0", pci.domain, pci.bus, pci.device));
     nvml_process processes[MOST_PROCESSES];
     unsigned count = MOST_PROCESSES;
     if (!NVML("nvmlDeviceGetComputeRunningProcesses_v3", (void *, unsigned *, nvml_process *), card, &count, processes))

@@ -227,7 +227,6 @@ test_gpu_tasks_concurrency_and_visibility() {
         fail "index 0 does not select its card in OpenCL"
     [[ -z $(opencl_cards -1) ]] || fail "OpenCL shows a hidden card"
 
-    echo "The OpenCL loader's settings: $(env | grep ^OCL_); under mpirun: $("${mpi[@]}" -n 1 env | grep ^OCL_)"
     # One task more than there are cards: it must be refused, and be missed.
     "${mpi[@]}" -n $((cards + 1)) "$gpusweep" run --task "${one_case[@]}" --out tasks >stdout 2>stderr || true
     holds tasks/*-gpu-"${uuid:0:8}"/results.jsonl 'map(.backend) == ["cuda", "opencl"] and all(.status == "ok")'
