@@ -74,7 +74,10 @@ __global__ void __launch_bounds__(gram_threads, 2)
     gram_small(gram_input<T> input, gram_layout layout, double *partials, T *c, bool add) {
 #if __CUDA_ARCH__ >= 900
     extern __shared__ uint4 shared_memory[];
-    gram_task task = single ? gram_task{0, 0, blockIdx.x, gridDim.x} : task_of(layout, blockIdx.x);
+    // Diagonal tiles cost half. Some go first and the rest last, so that these are the ones that share a processor.
+    unsigned early = layout.tiles / 2;
+    unsigned block = single ? blockIdx.x : blockIdx.x + (blockIdx.x < early ? gridDim.x : 0) - early;
+    gram_task task = single ? gram_task{0, 0, block, gridDim.x} : task_of(layout, block);
     if (task.low == task.high)
         run_tile<T, true>(input, task, shared_memory);
     else
@@ -88,7 +91,7 @@ __global__ void __launch_bounds__(gram_threads, 2)
         for (unsigned warp = 0; warp < warps; warp++)
             sum += tiles[(warp * side + column) * tile_pitch + row];
         if (task.splits > 1)
-            partials[(uint64_t{blockIdx.x} * side + column) * side + row] = sum;
+            partials[(uint64_t{block} * side + column) * side + row] = sum;
         else
             c[j * input.n + i] = static_cast<T>(add ? c[j * input.n + i] + sum : sum);
     }
