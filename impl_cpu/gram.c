@@ -12,7 +12,7 @@ enum {
     SHORTEST_SPAN = 1024,
 };
 
-enum { SIDE, TILES, SPLITS, SHORT }; /* positions in the plan's state */
+enum { SIDE, TILES, SPLITS, SHORT, LIBRARY }; /* positions in the plan's state */
 
 static bool launch_naive(const gs_piece *piece, gs_error *error) {
     (void)error;
@@ -48,8 +48,12 @@ static uint64_t pairs_below(uint64_t tile) {
 }
 
 static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
-    (void)queue, (void)error;
     uint64_t n = problem->size[GS_GRAM_N], threads = (uint64_t)omp_get_max_threads();
+    /* This many columns keep every thread busy without splitting k, and OpenBLAS is then at the same limit. */
+    plan->state[LIBRARY] = !problem->portable && n >= gs_max(2048, 128 * threads) && n <= INT32_MAX &&
+                           problem->size[GS_GRAM_K] <= INT32_MAX;
+    if (plan->state[LIBRARY])
+        return BUILT(prepare_blas)(queue, problem, plan, error) && gs_take_path(plan, "calls OpenBLAS syrk");
     plan->state[SHORT] = BUILT(gram_is_short)(n, problem->size[GS_GRAM_K]);
     if (plan->state[SHORT])
         return gs_take_path(plan, INSTRUCTIONS " dot-product tiles");
@@ -133,7 +137,8 @@ static void add_partials(const gs_piece *piece, uint64_t j) {
 }
 
 static bool launch_tuned(const gs_piece *piece, gs_error *error) {
-    (void)error;
+    if (piece->plan->state[LIBRARY])
+        return launch_library(piece, error);
     if (piece->plan->state[SHORT]) {
         BUILT(gram_launch_short)(piece);
         return true;

@@ -70,6 +70,9 @@ TEST(gram_at_odd_sizes) {
                                             {131, 1028}, {260, 601}, {200, 260}, {530, 2600}};
     for (size_t i = 0; i < COUNT_OF(long_ones); i++)
         expect_ok(sized(&gram_workload, long_ones[i][0], long_ones[i][1], 0), (settings){0});
+    /* Wide enough for a CPU's tuned variant to call its library. */
+    if (text_equal(place.backend->name, "cpu"))
+        expect_ok(sized(&gram_workload, 2049, 3, 0), (settings){0});
 }
 
 TEST(altsum_at_odd_sizes) {
