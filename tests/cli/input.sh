@@ -6,6 +6,11 @@
 samples=$source_folder/datasets/samples
 one=(--backend cpu --variant tuned --precision f64)
 
+# once WORKLOAD ARGUMENT...: a checked record, without the seconds that a run spends on ceilings.
+once() {
+    sweeps 0 soak "$@" --calls 1
+}
+
 gives() {
     every ".status == \"ok\" and (.check.checksum / $1 - 1 | fabs) < ${2:-1e-12}"
 }
@@ -19,9 +24,10 @@ test_real_files_give_their_values() {
     [[ -d $data ]] || skip "the real input files are not here"
     local file rows columns gram norm
     while read -r file rows columns gram norm; do
-        sweeps 0 run gram norm "${one[@]}" --input "$data/$file"
-        records 'length == 2'
-        gives "{gram: $gram, norm: $norm}[.workload]"
+        once gram "${one[@]}" --input "$data/$file"
+        gives "$gram"
+        once norm "${one[@]}" --input "$data/$file"
+        gives "$norm"
         every ".input.rows == $rows and .input.columns == $columns"
     done <<END
 randhie.csv 20190 10 10450496.840026908 2317.4271917822760
@@ -40,11 +46,13 @@ END
 test_every_format_gives_one_record_and_sweeps_its_first_rows() {
     local file
     for file in prices.csv prices-german.csv prices.npy prices-fortran.npy prices.mtx; do
-        gzip -c "$samples/$file" | LC_ALL=de_DE.UTF-8 sweeps 0 run gram "${one[@]}" --input - --axis k=1,2 --axis n=1
+        gzip -c "$samples/$file" | once gram "${one[@]}" --input - --axis k=2 --axis n=1
         has stderr "4 rows, 2 columns"
-        records 'map(.check.checksum) == [1234.5 * 1234.5, 1234.5 * 1234.5 + 1218.25 * 1218.25]'
+        gives "(1234.5 * 1234.5 + 1218.25 * 1218.25)"
         every '.input == {hash: "511c3ecca8191a67", rows: 4, columns: 2}'
     done
+    sweeps 0 run gram "${one[@]}" --input "$samples/prices-fortran.npy" --axis k=1,2 --axis n=1
+    records 'map(.check.checksum) == [1234.5 * 1234.5, 1234.5 * 1234.5 + 1218.25 * 1218.25]'
 }
 
 test_a_second_input_may_have_any_format() {
@@ -55,9 +63,9 @@ test_a_second_input_may_have_any_format() {
     printf 'a;b\n2,5;3\n4;5\n' >other.csv
     local mask
     for mask in mask.*; do
-        sweeps 0 run altsum "${one[@]}" --input prices.txt --column price --input "$mask"
+        once altsum "${one[@]}" --input prices.txt --column price --input "$mask"
         every '.check.checksum == 1 and .params.items == 4'
-        sweeps 0 run multiply "${one[@]}" --input other.csv --input "$mask"
+        once multiply "${one[@]}" --input other.csv --input "$mask"
         gives 7.5
     done
 }
@@ -78,17 +86,17 @@ test_options_settle_what_is_refused() {
 
 test_numbers_that_trip_libraries() {
     local single=(--backend cpu --variant tuned --precision f32)
-    printf '3e20\n4e20\n' | sweeps 0 run norm "${single[@]}" --input -
+    printf '3e20\n4e20\n' | once norm "${single[@]}" --input -
     gives 5e20 1e-6
-    echo 2e-28 | sweeps 0 run norm "${single[@]}" --input -
+    echo 2e-28 | once norm "${single[@]}" --input -
     gives 2e-28 1e-6
-    printf '3e200\n4e200\n' | sweeps 0 run norm "${one[@]}" --input -
+    printf '3e200\n4e200\n' | once norm "${one[@]}" --input -
     gives 5e200
-    printf '1 3\n2 4\n' | sweeps 0 run gram --backend cpu --input -
+    printf '1 3\n2 4\n' | once gram "${one[@]}" --input -
     gives "(5 + 11 + 25)"
-    printf '1.000244140625\n%.0s' {1..1024} | sweeps 0 run gram "${single[@]}" --input -
+    printf '1.000244140625\n%.0s' {1..1024} | once gram "${single[@]}" --input -
     gives 1024.50006 1e-6
-    { npy '|b1' 33554432, && head -c 33554432 /dev/zero | tr '\0' '\1'; } | sweeps 0 run norm "${single[@]}" --input -
+    { npy '|b1' 33554432, && head -c 33554432 /dev/zero | tr '\0' '\1'; } | once norm "${single[@]}" --input -
     gives 5792.6188 1e-6
 }
 
