@@ -4,8 +4,10 @@
 
 static label interval_label(const json_t *ratio) {
     label text = {""};
+    double estimate = json_number_at(ratio, "estimate");
+    int decimals = estimate < 10 ? 2 : estimate < 100 ? 1 : 0;
     if (json_is_object(ratio))
-        FORMAT(text.text, "%.2f (%.2f to %.2f)", json_number_at(ratio, "estimate"), json_number_at(ratio, "low"),
+        FORMAT(text.text, "%.*f (%.*f to %.*f)", decimals, estimate, decimals, json_number_at(ratio, "low"), decimals,
                json_number_at(ratio, "high"));
     return text;
 }
