@@ -44,6 +44,8 @@ static bool convert(const char *const *arguments, FILE *from, FILE *to, bool qui
     rewind(from);
     rewind(to);
     process_request request = {.arguments = arguments,
+                               .environment =
+                                   (const char *const[]){"LC_ALL=C.UTF-8", NULL}, /* gnuplot warns in any other */
                                .descriptors = {fileno(from), fileno(to), quiet ? -1 : STDERR_FILENO},
                                .descriptor_count = 3};
     return lseek(fileno(from), 0, SEEK_SET) == 0 && ftruncate(fileno(to), 0) == 0 &&
