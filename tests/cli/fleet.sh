@@ -116,7 +116,7 @@ test_names_stay_text_and_bad_input_is_refused() {
 }
 
 test_runs_of_earlier_releases_open() {
-    exits 0 fleet "$source_folder/results/nvidia-h100-80gb-hbm3/particles-500000" --out report
+    exits 0 fleet "$source_folder/results/nvidia-h100-80gb-hbm3/580.178.04/run-particles-steps" --out report
     has stdout "NVIDIA H100 80GB HBM3: 1 card - Too few cards"
 }
 
