@@ -10,6 +10,14 @@ PATH=$PATH:/usr/sbin:/sbin
 
 small=(particles --axis steps=2 --precision f32 --variant "naive,tuned" --suite quick)
 
+# The daemons write into the test's folder, so they end before it goes. A job's last process may still outlast them.
+stop_cluster() {
+    local daemons
+    mapfile -t daemons < <(jobs -p)
+    { kill -KILL "${daemons[@]}" && wait; } 2>/dev/null || true
+    rm -rf "$scratch" || true
+}
+
 # start_cluster [GPUS-OF-N1 GPUS-OF-N2]: Slurm is given two character devices to hand out as GPUs.
 start_cluster() {
     local program node gpus=("${1:-0}" "${2:-0}")
@@ -50,6 +58,7 @@ END
     done >>"$SLURM_CONF"
     echo "PartitionName=all Nodes=n[1-2] Default=YES" >>"$SLURM_CONF"
     (umask 077 && head -c 128 /dev/urandom >slurm/key)
+    trap stop_cluster EXIT
     munged --foreground --force --socket slurm/munge --key-file slurm/key --pid-file slurm/munge.pid \
         --seed-file slurm/seed &>slurm/munge.log &
     eventually test -S slurm/munge
