@@ -12,13 +12,23 @@ template <typename T> __global__ void multiply_naive(const T *a, const T *b, T *
         c[i] = a[i] * b[i];
 }
 
+// The last few elements go to a warp of their own, one to a thread, so that no warp waits for memory twice.
+__host__ __device__ uint64_t first_for_remainder(uint64_t whole_loads) {
+    return (whole_loads + 31) / 32 * 32;
+}
+
+template <typename T> uint64_t threads_for(uint64_t count) {
+    return first_for_remainder(count / wide<T>::count) + count % wide<T>::count;
+}
+
 template <typename T>
 __global__ void __launch_bounds__(threads)
     multiply_tuned(const T *__restrict__ a, const T *__restrict__ b, T *__restrict__ c, uint64_t count) {
-    uint64_t first = (blockIdx.x * uint64_t{threads} + threadIdx.x) * wide<T>::count;
+    const uint64_t thread = blockIdx.x * uint64_t{threads} + threadIdx.x, first = thread * wide<T>::count;
     if (first + wide<T>::count > count) {
-        for (uint64_t i = first; i < count; i++)
-            c[i] = a[i] * b[i];
+        const uint64_t whole = count / wide<T>::count, back = thread - first_for_remainder(whole);
+        if (back < count % wide<T>::count)
+            c[count - 1 - back] = a[count - 1 - back] * b[count - 1 - back];
         return;
     }
     wide<T> left = *reinterpret_cast<const wide<T> *>(a + first), right = *reinterpret_cast<const wide<T> *>(b + first);
@@ -63,14 +73,14 @@ template <typename T> bool launch_library(const gs_piece *piece, gs_error *error
 }
 
 template <typename T> bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
-    return check_grid(gs_divide_up(problem->size[GS_MULTIPLY_N], threads * wide<T>::count), 1, error) &&
+    return check_grid(gs_divide_up(threads_for<T>(problem->size[GS_MULTIPLY_N]), threads), 1, error) &&
            load_kernel(queue, multiply_tuned<T>, threads, nullptr, error) && gs_take_path(plan, "16-byte loads");
 }
 
 template <typename T> bool launch_tuned(const gs_piece *piece, gs_error *error) {
     operands<T> x(piece);
-    multiply_tuned<<<blocks_for(x.count, threads * wide<T>::count), threads, 0, piece->queue->stream>>>(x.a, x.b, x.c,
-                                                                                                        x.count);
+    multiply_tuned<<<blocks_for(threads_for<T>(x.count), threads), threads, 0, piece->queue->stream>>>(x.a, x.b, x.c,
+                                                                                                       x.count);
     return launched(error);
 }
 

@@ -23,11 +23,13 @@ static bool launch_naive(const gs_piece *piece, gs_error *error) {
 }
 
 static bool launch_tuned(const gs_piece *piece, gs_error *error) {
-    uint64_t per_item = 16 / gs_element_bytes(piece->problem->precision);
+    uint64_t per_item = 16 / gs_element_bytes(piece->problem->precision), count = piece->end - piece->begin;
+    uint64_t widest_warp = 64, remainder_item = gs_divide_up(count / per_item, widest_warp) * widest_warp;
     return opencl_launch(piece->queue, piece->plan->handle[0],
-                         in_a_row(gs_divide_up(piece->end - piece->begin, per_item), piece->queue->device->group),
+                         in_a_row(remainder_item + count % per_item, piece->queue->device->group),
                          ARGUMENTS(BUFFER(piece->array[GS_MULTIPLY_A]), BUFFER(piece->array[GS_MULTIPLY_B]),
-                                   BUFFER(piece->array[GS_MULTIPLY_C]), NUMBER(piece->begin), NUMBER(piece->end)),
+                                   BUFFER(piece->array[GS_MULTIPLY_C]), NUMBER(piece->begin), NUMBER(piece->end),
+                                   NUMBER(remainder_item)),
                          error);
 }
 
