@@ -31,15 +31,6 @@ __device__ void await(unsigned barrier, unsigned count) {
     asm volatile("barrier.sync %0, %1;" ::"r"(barrier), "r"(count) : "memory");
 }
 
-__device__ bool any_thread(bool vote) {
-    unsigned any;
-    asm volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.or.pred p, %2, p; selp.u32 %0, 1, 0, p;}"
-                 : "=r"(any)
-                 : "r"(unsigned{vote}), "n"(unsigned{FINISHED})
-                 : "memory");
-    return any;
-}
-
 // Rounds two values to a pair of bf16, and leaves the remainders.
 __device__ unsigned take_part(float &first, float &second) {
     unsigned pair;
@@ -147,9 +138,10 @@ template <unsigned count> __device__ float own_square(const float (&sums)[count]
     return first + __shfl_xor_sync(~0U, second, 1);
 }
 
-// A multiplying warpgroup's work: 64 rows of the tile, by its last `width` columns.
+// A multiplying warpgroup's work: 64 rows of the tile, by its last `width` columns. Returns whether this thread
+// declines a column.
 template <unsigned width, bool diagonal>
-__device__ void multiply_rows(gram_task task, unsigned stages, unsigned group, unsigned ring, float *tile) {
+__device__ bool multiply_rows(gram_task task, unsigned stages, unsigned group, unsigned ring, float *tile) {
     constexpr unsigned count = width / 2, part = part_bytes / 16,
                        splitters = diagonal ? group_threads : 2 * group_threads;
     float total[count] = {}, sums[count] = {}, squares = 0, peak = 0;
@@ -188,12 +180,13 @@ __device__ void multiply_rows(gram_task task, unsigned stages, unsigned group, u
             }
         }
     }
-    any_thread(!(squares < most_squares && peak <= most_share * squares));
+    await(FINISHED, 2 * group_threads); // the tile takes the place of the stages
     const unsigned row = group * 64 + threadIdx.x / 32 % 4 * 16 + threadIdx.x % 32 / 4,
                    column = side - width + threadIdx.x % 4 * 2;
 #pragma unroll
     for (unsigned i = 0; i < count; i++)
         tile[(column + i / 4 * 8 + i % 2) * tile_pitch + row + i % 4 / 2 * 8] = total[i];
+    return !(squares < most_squares && peak <= most_share * squares);
 }
 
 template <bool aligned> __global__ void __launch_bounds__(threads, 1) gram_bf16(gram_job job) {
@@ -207,22 +200,23 @@ template <bool aligned> __global__ void __launch_bounds__(threads, 1) gram_bf16(
     const unsigned group =
         __shfl_sync(~0U, threadIdx.x / group_threads, 0); // which tells the compiler that it is uniform
     release_next_kernel();
+    bool declined;
     if (group < 2) {
         asm volatile("setmaxnreg.dec.sync.aligned.u32 88;");
-        const bool declined = any_thread(diagonal ? split_rows<aligned, true>(job, task, stages, group, ring)
-                                                  : split_rows<aligned, false>(job, task, stages, group, ring));
-        if (diagonal && threadIdx.x == 0)
-            job.declined[task.split * job.layout.tiles + task.low] = declined;
+        declined = diagonal ? split_rows<aligned, true>(job, task, stages, group, ring)
+                            : split_rows<aligned, false>(job, task, stages, group, ring);
     } else {
         asm volatile("setmaxnreg.inc.sync.aligned.u32 168;");
-        if (!diagonal)
-            multiply_rows<side, false>(task, stages, group - 2, ring, tile);
-        else if (group == 2)
-            multiply_rows<side, true>(task, stages, 0, ring, tile);
-        else
-            multiply_rows<side / 2, true>(task, stages, 1, ring, tile);
+        declined = !diagonal    ? multiply_rows<side, false>(task, stages, group - 2, ring, tile)
+                   : group == 2 ? multiply_rows<side, true>(task, stages, 0, ring, tile)
+                                : multiply_rows<side / 2, true>(task, stages, 1, ring, tile);
     }
+    // One barrier is enough to order the tile's stores and reads. After named barriers, racecheck sees that only with
+    // two.
     __syncthreads();
+    declined = __syncthreads_or(declined);
+    if (diagonal && threadIdx.x == 0)
+        job.declined[task.split * job.layout.tiles + task.low] = declined;
     write_tile<float, double, side, threads, 1, side, tile_pitch>(job, task, tile);
 }
 
