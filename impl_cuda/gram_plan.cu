@@ -98,7 +98,9 @@ struct planner {
         blocks.add(layout.tiles * layout.diagonal_splits,
                    block(layout.diagonal_splits, kernel.diagonal_depth) * costs.diagonal);
         const double busy = std::max(blocks.end(), blocks.longest * costs.alone);
-        const double memory = static_cast<double>(n * (k + n / 2) * element) / rates.bytes * memory_cost;
+        // Blocks of different tiles drift apart, and then read some of A twice.
+        const double reread = layout.tiles > 1 ? 1.25 : 1;
+        const double memory = static_cast<double>(n * (k + n / 2) * element) / rates.bytes * memory_cost * reread;
         const double time = costs.start + pow(pow(busy, 4) + pow(memory, 4), 0.25); // the two overlap, but not wholly
         if (!layout.has_partials())
             return time;
