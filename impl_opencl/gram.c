@@ -1,7 +1,7 @@
 #include "gram_schedule.h"
 
-enum { GROUP, GROUPS, SPLITS, DIAGONAL_SPLITS }; /* positions in the plan's state */
-enum { TILES_KERNEL, ADD_KERNEL };
+enum { GROUP, GROUPS, SPLITS, DIAGONAL_SPLITS, FLAGS_AT }; /* positions in the plan's state */
+enum { TILES_KERNEL, ADD_KERNEL, GUARDED_KERNEL };
 
 static bool prepare_naive(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
     return opencl_kernel(
@@ -23,6 +23,16 @@ static bool is_split(const gs_plan *plan) {
     return plan->state[SPLITS] > 1 || plan->state[DIAGONAL_SPLITS] > 1;
 }
 
+static bool build_path(gs_queue *queue, const gs_problem *problem, const tile_path *path, const char *name,
+                       void **kernel, gs_error *error) {
+    char options[96];
+    (void)snprintf(options, sizeof options, "-DSIDE=%zu -DPARTIAL=%s %s", path->side, path->tensor ? "double" : "real",
+                   path->options);
+    return opencl_kernel(queue,
+                         (kernel_request){path->source, name, problem->precision, path->group, options, path->before},
+                         kernel, error);
+}
+
 static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
     const gram_schedule chosen = gram_choose_schedule(queue, problem);
     const tile_path *path = &chosen.path;
@@ -33,16 +43,16 @@ static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *p
     if (is_split(plan))
         plan->scratch_bytes = chosen.groups * path->side * path->side *
                               (path->tensor ? sizeof(double) : gs_element_bytes(problem->precision));
+    plan->state[FLAGS_AT] = plan->scratch_bytes / sizeof(double);
     plan->vendor_only = path->tensor;
+    if (path->guarded)
+        plan->scratch_bytes +=
+            gs_divide_up(problem->size[GS_GRAM_N], path->side) * chosen.diagonal_splits * sizeof(cl_uint);
 
-    char options[96];
-    (void)snprintf(options, sizeof options, "-DSIDE=%zu -DPARTIAL=%s %s", path->side, path->tensor ? "double" : "real",
-                   path->options);
-    kernel_request request = {path->source, "gram_tiles", problem->precision, path->group, options, path->before};
-    if (!opencl_kernel(queue, request, &plan->handle[TILES_KERNEL], error))
-        return false;
-    request.name = "gram_add_partials";
-    return opencl_kernel(queue, request, &plan->handle[ADD_KERNEL], error) &&
+    const tile_path plain = path->guarded ? gram_fallback_path(problem, path) : *path;
+    return (!path->guarded || build_path(queue, problem, path, "gram_tiles", &plan->handle[GUARDED_KERNEL], error)) &&
+           build_path(queue, problem, &plain, "gram_tiles", &plan->handle[TILES_KERNEL], error) &&
+           build_path(queue, problem, &plain, "gram_add_partials", &plan->handle[ADD_KERNEL], error) &&
            gs_take_path(plan, "%s, %zu x %zu tiles", path->name, path->side, path->side);
 }
 
@@ -59,15 +69,24 @@ static bool add_partials(const gs_piece *piece, gs_error *error) {
                          error);
 }
 
-static bool launch_tuned(const gs_piece *piece, gs_error *error) {
+static bool launch_tiles(const gs_piece *piece, void *kernel, uint64_t flags_at, gs_error *error) {
     const uint64_t *state = piece->plan->state, *size = piece->problem->size;
-    return opencl_launch(
-               piece->queue, piece->plan->handle[TILES_KERNEL], in_a_row(state[GROUPS] * state[GROUP], state[GROUP]),
-               ARGUMENTS(BUFFER(piece->array[GS_GRAM_A]), BUFFER(piece->array[GS_GRAM_C]), BUFFER(piece->scratch),
-                         NUMBER(size[GS_GRAM_N]), NUMBER(size[GS_GRAM_K]), NUMBER(piece->begin), NUMBER(piece->end),
-                         NUMBER(state[SPLITS]), NUMBER(state[DIAGONAL_SPLITS]), NUMBER(piece->index)),
-               error) &&
-           (!is_split(piece->plan) || add_partials(piece, error));
+    return opencl_launch(piece->queue, kernel, in_a_row(state[GROUPS] * state[GROUP], state[GROUP]),
+                         ARGUMENTS(BUFFER(piece->array[GS_GRAM_A]), BUFFER(piece->array[GS_GRAM_C]),
+                                   BUFFER(piece->scratch), NUMBER(size[GS_GRAM_N]), NUMBER(size[GS_GRAM_K]),
+                                   NUMBER(piece->begin), NUMBER(piece->end), NUMBER(state[SPLITS]),
+                                   NUMBER(state[DIAGONAL_SPLITS]), NUMBER(piece->index), NUMBER(flags_at)),
+                         error);
+}
+
+/* A tile cannot be computed again once it was added to C, so a run in pieces does without the guarded kernel. */
+static bool launch_tuned(const gs_piece *piece, gs_error *error) {
+    const gs_plan *plan = piece->plan;
+    bool guarded = plan->handle[GUARDED_KERNEL] && piece->end - piece->begin == piece->problem->size[GS_GRAM_K];
+    uint64_t flags_at = guarded ? plan->state[FLAGS_AT] : UINT64_MAX;
+    return (!guarded || launch_tiles(piece, plan->handle[GUARDED_KERNEL], flags_at, error)) &&
+           launch_tiles(piece, plan->handle[TILES_KERNEL], flags_at, error) &&
+           (!is_split(plan) || add_partials(piece, error));
 }
 
 const gs_kernel gram_kernels[] = {

@@ -1,7 +1,6 @@
 // gram_tensor.cl's arithmetic on the FP64 tensor cores, which outrun the FP32 units too: f32 is widened as it is read.
 
 #define VECTORS 4
-#define BLOCKS_AT_ONCE 1
 #define FIRST_BANDS_EARLY false
 typedef double2 vector;
 
@@ -36,11 +35,11 @@ vector read_left_vector(uint from) {
     return (vector)(x, y);
 }
 
-void add_blocks(block_sums *sums, const vector *left, const uint *from, uint count) {
+void add_block(block_sums *sums, const vector *left, uint from) {
     vector right[VECTORS];
 #pragma unroll
     for (uint i = 0; i < VECTORS; i++)
-        right[i] = read_vector(*from + i * VECTOR_BYTES);
+        right[i] = read_vector(from + i * VECTOR_BYTES);
 #pragma unroll
     for (uint i = 0; i < VECTORS; i++)
         sums->halves[i % 2] = multiply_add(left[i / 2 * 2], left[i / 2 * 2 + 1], right[i], sums->halves[i % 2]);

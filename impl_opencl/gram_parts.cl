@@ -8,7 +8,8 @@
 
 #define TILE_PARAMETERS                                                                                                \
     global const real *restrict a, global real *c, global PARTIAL *partials, ulong n, ulong k, ulong begin, ulong end, \
-        ulong splits, ulong diagonal_splits, ulong add
+        ulong splits, ulong diagonal_splits, ulong add, ulong flags_at
+#define NO_FLAGS ULONG_MAX // else `flags_at` is the place in `partials` where gram_bf16.cl says what it declines
 #define TASK task_of(c, partials, n, splits, diagonal_splits, add)
 
 // A group's share of the work. Splits take turns of a few rows each, so that all groups move down A together and

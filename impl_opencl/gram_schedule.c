@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-extern const char gram_parts_source[], gram_mma_source[], gram_fp64_source[], gram_tensor_source[],
+extern const char gram_parts_source[], gram_mma_source[], gram_fp64_source[], gram_bf16_source[], gram_tensor_source[],
     gram_narrow_source[], gram_portable_source[], gram_spans_source[];
 
 /* In the units of `row_cost`: a group's start and end, for each sum of its tile; and the second kernel. */
@@ -19,8 +19,9 @@ typedef struct {
 static void try_splits(search *state, const tile_path *path, uint64_t splits, uint64_t diagonal_splits) {
     uint64_t tiles = gs_divide_up(state->n, path->side), above = tiles * (tiles - 1) / 2;
     uint64_t turns = gs_divide_up(state->k, path->turn_rows);
-    splits = above ? gs_min(gs_max(splits, 1), turns) : 1;
-    diagonal_splits = gs_min(gs_max(diagonal_splits, 1), turns);
+    splits = above ? gs_max(gs_min(splits, turns), 1) : 1;
+    /* The guard judges a column by its turns, and needs enough of them. */
+    diagonal_splits = gs_max(gs_min(diagonal_splits, path->guarded ? turns / 16 : turns), 1);
     uint64_t groups = above * splits + tiles * diagonal_splits;
     double longest = fmax(above ? (double)gs_divide_up(turns, splits) : 0,
                           path->diagonal * (double)gs_divide_up(turns, diagonal_splits));
@@ -29,7 +30,7 @@ static void try_splits(search *state, const tile_path *path, uint64_t splits, ui
     /* A compute unit with too few groups spends part of its time waiting. */
     double load = (double)gs_divide_up(groups, state->units);
     load = fmax(load, (load + (double)path->resident) / 2);
-    double cost = load * group_cost + (groups > above + tiles ? second_kernel_cost : 0);
+    double cost = load * group_cost + second_kernel_cost * ((groups > above + tiles) + path->guarded);
     if (!state->best.groups || cost < state->best.cost)
         state->best = (gram_schedule){*path, splits, diagonal_splits, groups, cost};
 }
@@ -46,7 +47,7 @@ static void try_path(search *state, tile_path path) {
     }
 }
 
-static tile_path tensor_path(const search *state, const char *arithmetic, size_t side, uint64_t steps) {
+static tile_path tensor_path(const gs_problem *problem, const char *arithmetic, size_t side, uint64_t steps) {
     tile_path path = {.name = "NVIDIA-only FP64 tensor cores",
                       .before = {gram_parts_source, gram_mma_source, arithmetic},
                       .source = gram_tensor_source,
@@ -54,15 +55,15 @@ static tile_path tensor_path(const search *state, const char *arithmetic, size_t
                       .side = side,
                       .group = 2 * side,
                       .turn_rows = 16 * steps};
-    (void)snprintf(path.options, sizeof path.options, "-DALIGNED=%d -DSTEPS=%d", state->k * state->element % 16 == 0,
-                   (int)steps);
+    (void)snprintf(path.options, sizeof path.options, "-DALIGNED=%d -DSTEPS=%d",
+                   problem->size[GS_GRAM_K] * gs_element_bytes(problem->precision) % 16 == 0, (int)steps);
     return path;
 }
 
 static void try_narrow(search *state) {
     size_t side = gs_divide_up(state->n, 16) * 16;
     /* A lane keeps about 128 bytes on their way. */
-    tile_path path = tensor_path(state, NULL, side, 256 / (side * state->element));
+    tile_path path = tensor_path(state->problem, NULL, side, 256 / (side * state->element));
     path.source = gram_narrow_source;
     path.group = 256;
     path.turn_rows *= path.group / 32;
@@ -79,12 +80,26 @@ static void try_tensor_cores(search *state) {
         double slowness, diagonal; /* the first against one multiply-add a lane and clock */
     } kinds[] = {{64, 3, 1.45, 0.7}, {128, 1, 1.25, 0.66}};
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
-        tile_path path = tensor_path(state, gram_fp64_source, kinds[i].side, 1);
+        tile_path path = tensor_path(state->problem, gram_fp64_source, kinds[i].side, 1);
         path.resident = kinds[i].resident;
         path.row_cost = kinds[i].slowness * (double)(path.side * path.side);
         path.diagonal = kinds[i].diagonal;
         try_path(state, path);
     }
+}
+
+static void try_bf16(search *state) {
+    tile_path path = tensor_path(state->problem, gram_bf16_source, 128, 2);
+    path.name = "NVIDIA-only 3 x bf16 or FP64 tensor cores";
+    path.guarded = true;
+    path.resident = 1;
+    path.row_cost = 0.95 * (double)(path.side * path.side);
+    path.diagonal = 0.69;
+    try_path(state, path);
+}
+
+tile_path gram_fallback_path(const gs_problem *problem, const tile_path *guarded) {
+    return tensor_path(problem, gram_fp64_source, guarded->side, 1);
 }
 
 static void try_portable(search *state, const opencl_device *device) {
@@ -138,6 +153,9 @@ gram_schedule gram_choose_schedule(const gs_queue *queue, const gs_problem *prob
         try_tensor_cores(&state);
     else if (!prefers_spans(queue, problem))
         try_portable(&state, device);
+    /* Over fewer rows, Sgemm's error can be below the split's. */
+    if (architecture == 90 && problem->precision == GS_F32 && state.n > 32 && state.k >= 4096)
+        try_bf16(&state);
     /* Also for a device whose groups are too small for a team. */
     if (!state.best.groups)
         try_spans(&state);

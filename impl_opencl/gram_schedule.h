@@ -8,7 +8,8 @@ typedef struct {
     const char *name;
     const char *before[4], *source; /* as in a `kernel_request` */
     char options[32];
-    bool tensor; /* it is NVIDIA-only, and its partial tiles are of double */
+    bool guarded; /* it may decline tiles, which `gram_fallback_path` then computes */
+    bool tensor;  /* it is NVIDIA-only, and its partial tiles are of double */
     size_t side, group;
     uint64_t turn_rows; /* that a group takes at a time */
     uint64_t resident;  /* groups that keep a compute unit busy */
@@ -24,3 +25,4 @@ typedef struct {
 } gram_schedule;
 
 gram_schedule gram_choose_schedule(const gs_queue *queue, const gs_problem *problem);
+tile_path gram_fallback_path(const gs_problem *problem, const tile_path *guarded);

@@ -2,8 +2,8 @@
 // of local memory, so only the right operand passes through it, and a warp reads its left operand straight into
 // registers. The limit is the tensor cores' rate. The host defines GROUP as 2 SIDE, and STEPS, which make a turn.
 //
-// The arithmetic stands before this, in gram_fp64.cl. Its `make_operand` turns a lane's share of a step
-// of 16 columns into VECTORS vectors, and its `add_blocks` multiplies up to BLOCKS_AT_ONCE blocks of 16 x 16.
+// The arithmetic stands before this, in gram_fp64.cl or gram_bf16.cl. Its `make_operand` turns a lane's share of a step
+// of 16 columns into VECTORS vectors, and its `add_block` multiplies a block of 16 x 16.
 
 #define BANDS (SIDE / 16)
 #define TURN_ROWS (STEPS * STEP_ROWS)
@@ -16,12 +16,18 @@
 typedef struct {
     global const real *from[2];
     real4 rows[STEPS][2];
+#ifdef MAY_DECLINE
+    column_watch seen[2];
+#endif
 } reader;
 
 void start_reading(reader *in, global const real *a, uint n, ulong k, uint first_column, ulong last, int rows) {
 #pragma unroll
     for (uint i = 0; i < 2; i++) {
         in->from[i] = lane_start(a, n, k, first_column + i * 8);
+#ifdef MAY_DECLINE
+        in->seen[i] = (column_watch){0, 0, 0};
+#endif
 #pragma unroll
         for (int step = 0; step < STEPS; step++)
             in->rows[step][i] = read_rows(in->from[i] + last + step * STEP_ROWS, rows - step * STEP_ROWS, 0);
@@ -30,7 +36,13 @@ void start_reading(reader *in, global const real *a, uint n, ulong k, uint first
 
 // Makes the operand of the turn that was read, and starts to read the next of `more`. Where turns are over too soon for
 // memory to answer, it also has the cache fetch one that lies `ahead`.
-void take_turn(vector *operand, reader *in, ulong stride, int more, int ahead) {
+void take_turn(vector *operand, reader *in, ulong stride, int more, int ahead, bool watched) {
+#ifdef MAY_DECLINE
+#pragma unroll
+    for (uint i = 0; i < 2; i++)
+        if (watched && more >= 0)
+            watch_turn(in->seen + i, in->rows[0][i], in->rows[1][i]);
+#endif
 #pragma unroll
     for (uint step = 0; step < STEPS; step++)
         make_operand(operand + step * VECTORS, in->rows[step][0], in->rows[step][1]);
@@ -91,20 +103,21 @@ __attribute__((always_inline)) void add_band(block_sums *sums, const vector *lef
     for (uint j = 0; j < BANDS; j++)
         from[j] = panel + block_at(band, diagonal, j) * OPERAND_BYTES;
 #pragma unroll
-    for (uint j = 0; j < BANDS / 2; j += BLOCKS_AT_ONCE)
-        add_blocks(sums + j, left, from + j, BLOCKS_AT_ONCE);
+    for (uint j = 0; j < BANDS / 2; j++)
+        add_block(sums + j, left, from[j]);
     if (!diagonal) {
 #pragma unroll
-        for (uint j = BANDS / 2; j < BANDS; j += BLOCKS_AT_ONCE)
-            add_blocks(sums + j, left, from + j, BLOCKS_AT_ONCE);
+        for (uint j = BANDS / 2; j < BANDS; j++)
+            add_block(sums + j, left, from[j]);
     } else if (blocks_of(band, true) > BANDS / 2) {
-        add_blocks(sums + BANDS / 2, left, from + BANDS / 2, 1);
+        add_block(sums + BANDS / 2, left, from[BANDS / 2]);
     }
 }
 
 // Each of a processor's four schedulers has an early warp and a late one. Between two barriers the early one makes
 // operands and then multiplies, and the late one does the reverse, so that the tensor cores always have work.
-__attribute__((always_inline)) void add_turns(block_sums *sums, uint panels, const task *work, global const real *a,
+// Returns whether this lane declines its columns.
+__attribute__((always_inline)) bool add_turns(block_sums *sums, uint panels, const task *work, global const real *a,
                                               ulong k, ulong rows, uint band, bool diagonal) {
     const ulong stride = (ulong)work->splits * TURN_ROWS;
     const bool early = (band < BANDS / 2) == FIRST_BANDS_EARLY;
@@ -118,21 +131,41 @@ __attribute__((always_inline)) void add_turns(block_sums *sums, uint panels, con
     if (!diagonal)
         start_reading(&lows, a, work->n, k, work->low + band * 16, last, rows_for_lane(rows - last));
     if (early) {
-        take_turn(right, &highs, stride, turns - 1, 0);
+        take_turn(right, &highs, stride, turns - 1, 0, diagonal);
         write_operand(panel + own, right);
     }
 #pragma unroll 1
     for (; turns > 0; turns--, panel = settled(both - panel)) {
         meet_if(early);
-        take_turn(right, &highs, stride, turns - 1 - early, diagonal ? 2 : 0);
+        take_turn(right, &highs, stride, turns - 1 - early, diagonal ? 2 : 0, diagonal);
         write_operand((early ? both - panel : panel) + own, right);
         if (!diagonal)
-            take_turn(left, &lows, stride, turns - 1, 0);
+            take_turn(left, &lows, stride, turns - 1, 0, false);
         meet_if(!early);
         if (diagonal)
             read_left(left, panel + own);
         add_band(sums, left, panel, band, diagonal);
     }
+#ifdef MAY_DECLINE
+    return diagonal && (declines(highs.seen) | declines(highs.seen + 1));
+#else
+    return false;
+#endif
+}
+
+bool any_in_group(bool here) {
+    uint any = here;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; barrier.red.or.pred p, 1, p; selp.u32 %0, 1, 0, p; }"
+                 : "+r"(any)::"memory");
+    return any;
+}
+
+// `declined` has a row of flags for each split of the diagonal, with one for each tile.
+bool is_declined(const task *work, global const uint *declined, uint tiles, uint diagonal_splits) {
+    uint found = 0;
+    for (uint split = get_local_id(0); split < diagonal_splits; split += GROUP)
+        found |= declined[split * tiles + work->low / SIDE] | declined[split * tiles + work->high / SIDE];
+    return any_in_group(found);
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gram_tiles(TILE_PARAMETERS) {
@@ -140,13 +173,25 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gram_tiles(TILE_P
     const task work = TASK;
     const bool diagonal = work.low == work.high;
     const ulong first = begin + (ulong)work.split * TURN_ROWS;
+    const uint tiles = (work.n + SIDE - 1) / SIDE;
+    global uint *declined = (global uint *)(partials + flags_at);
+#ifndef MAY_DECLINE
+    if (REAL_BYTES == 4 && SIDE == 128 && flags_at != NO_FLAGS && !is_declined(&work, declined, tiles, diagonal_splits))
+        return;
+#endif
     uint band = get_local_id(0) / 32;
     asm volatile("shfl.sync.idx.b32 %0, %0, 0, 31, -1;" : "+r"(band)); // tells the compiler that a warp's lanes agree
     block_sums sums[BANDS] = {0};
+    bool declining = false;
     if (first < end && diagonal)
-        add_turns(sums, (uint)(ulong)panels, &work, a + first, k, end - first, band, true);
+        declining = add_turns(sums, (uint)(ulong)panels, &work, a + first, k, end - first, band, true);
     else if (first < end)
         add_turns(sums, (uint)(ulong)panels, &work, a + first, k, end - first, band, false);
+#ifdef MAY_DECLINE
+    declining = any_in_group(declining);
+    if (diagonal && get_local_id(0) == 0)
+        declined[work.split * tiles + work.low / SIDE] = declining;
+#endif
 #pragma unroll
     for (uint j = 0; j < 2 * BANDS; j++)
         if (j / 2 < blocks_of(band, diagonal))

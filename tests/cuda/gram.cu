@@ -1,8 +1,10 @@
-// tuned gram's CUDA kernels one by one, whichever the planner prefers on this card, and the error of the bf16 split.
+// tuned gram's CUDA kernels one by one, whichever the planner prefers on this card, and the error of the bf16 split,
+// OpenCL's too.
 //
 //   test_cuda_gram [TEST-PATTERN]
 #include <cmath>
 #include <csetjmp>
+#include <dlfcn.h>
 #include <random>
 
 #include "gram_plan.cuh"
@@ -188,7 +190,49 @@ const struct {
     {"NaN", outcome::declined, [](element x) { return x.row == 77 && x.column == 130 ? NAN : x.u; }},
 };
 
-void compare_with_sgemm(unsigned n, uint64_t k) {
+// The OpenCL backend on the same card, where it was built and finds it.
+struct opencl_card {
+    const gs_backend *backend = nullptr;
+    gs_queue *queue = nullptr;
+
+    opencl_card() {
+        void *module = dlopen(OPENCL_MODULE, RTLD_NOW);
+        uint32_t count = 0;
+        cudaDeviceProp card;
+        assert_int_equal(cudaGetDeviceProperties(&card, 0), cudaSuccess);
+        backend = module ? reinterpret_cast<decltype(&gpusweep_backend)>(dlsym(module, "gpusweep_backend"))() : nullptr;
+        for (uint32_t index = 0; backend && !queue && backend->count_devices(&count, &last_error) && index < count;
+             index++)
+            if (gs_device device = {};
+                backend->describe(index, &device, &last_error) && !strcmp(device.name, card.name))
+                expect(backend->open(index, &queue, &last_error));
+    }
+
+    // Empty where this shape does not take the split.
+    std::vector<float> split_gram(const std::vector<float> &a, unsigned n) const {
+        const gs_problem problem = {"gram", "tuned", GS_F32, {n, a.size() / n}, false, nullptr};
+        gs_plan plan = {};
+        if (queue)
+            expect(backend->find(&problem)->prepare(queue, &problem, &plan, &last_error));
+        if (!strstr(plan.path, "bf16"))
+            return {};
+        std::vector<float> c(n * n);
+        const uint64_t bytes[] = {a.size() * sizeof(float), c.size() * sizeof(float), plan.scratch_bytes};
+        gs_buffer buffers[3];
+        for (size_t i = 0; i < 3; i++)
+            expect(backend->allocate(queue, bytes[i], nullptr, &buffers[i], &last_error));
+        const gs_piece piece = {queue,           &problem, &plan,        {buffers[0].data, buffers[1].data},
+                                buffers[2].data, 0,        a.size() / n, 0};
+        expect(backend->upload(queue, &buffers[0], GS_GUARD_BYTES, a.data(), bytes[0], &last_error) &&
+               backend->find(&problem)->launch(&piece, &last_error) &&
+               backend->download(queue, &buffers[1], GS_GUARD_BYTES, c.data(), bytes[1], &last_error));
+        for (gs_buffer &buffer : buffers)
+            expect(backend->release(queue, &buffer, &last_error));
+        return c;
+    }
+};
+
+void compare_with_sgemm(const opencl_card &opencl, unsigned n, uint64_t k) {
     const gram_plan plan = plan_for(n, k, GS_F32);
     if (!plan.kernel || plan.kernel->units == gram_units::fma)
         return;
@@ -216,12 +260,17 @@ void compare_with_sgemm(unsigned n, uint64_t k) {
                       split && !declined ? "split" : "FP64", error * 0x1p24, their_error * 0x1p24);
         assert_true(std::isfinite(error) && error <= their_error);
         assert_true(!split || pattern.split == outcome::either || declined == (pattern.split == outcome::declined));
+        if (const std::vector<float> c = opencl.split_gram(values, n); !c.empty()) {
+            print_message("  in OpenCL %.3g\n", largest_error(input, c) * 0x1p24);
+            assert_true(largest_error(input, c) <= their_error);
+        }
     }
 }
 
 void tensor_cores_err_no_more_than_sgemm(void **) {
-    for (auto [n, k] : {std::pair{500U, 100U}, {500, 2000}, {500, 12000}, {250, 30001}, {900, 4097}})
-        compare_with_sgemm(n, k);
+    const opencl_card opencl;
+    for (auto [n, k] : {std::pair{500U, 100U}, {500, 2000}, {500, 12000}, {250, 30001}, {900, 4097}, {1900, 4100}})
+        compare_with_sgemm(opencl, n, k);
 }
 
 void an_architecture_gets_its_own_path_or_is_refused(void **) {
