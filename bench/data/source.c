@@ -139,12 +139,16 @@ void gs_fill_edges(void *array, uint64_t offset, uint64_t count, const gs_series
     }
 }
 
+GS_VECTOR_CLONES static void widen(const float *restrict from, size_t count, double *restrict values) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = from[i];
+}
+
 void gs_read(const void *array, gs_precision precision, uint64_t begin, size_t count, double *values) {
     if (precision == GS_F64)
         memcpy(values, (const double *)array + begin, count * sizeof *values);
     else
-        for (size_t i = 0; i < count; i++)
-            values[i] = ((const float *)array)[begin + i];
+        widen((const float *)array + begin, count, values);
 }
 
 int gs_exact_bits(gs_precision precision, uint64_t terms) {

@@ -161,7 +161,8 @@ enum {
     OVERFLOWS = 16,
 };
 
-enum { GROUP = 256 };
+/* Each group reads all of the mask. */
+enum { GROUP = 512, FEWEST_PAIRS = 256 };
 
 typedef struct {
     pair *pairs;
@@ -215,25 +216,36 @@ static unsigned char verdict(const gs_case *data, double sum, double magnitude, 
     return (unsigned char)flags;
 }
 
+/* A group of pairs side by side, so that a step vectorises: no predictor could learn its branches. */
+typedef struct {
+    double sum[GROUP], magnitude[GROUP];
+    uint64_t events[GROUP];   /* odd while open */
+    unsigned char set[GROUP]; /* in this row: bit 0 for the entry column, and bit 1 for the exit */
+} pair_group;
+
+GS_VECTOR_CLONES static void take_step(pair_group *group, size_t count, double value) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t open = group->events[i] % 2, set = (uint64_t)group->set[i] >> open & 1;
+        double term = set ? value : 0;
+        group->sum[i] += open ? term : -term;
+        group->magnitude[i] += fabs(term);
+        group->events[i] += set;
+    }
+}
+
 static void run_pairs(const gs_case *data, const pair *pairs, size_t count, unsigned char *verdicts) {
     uint64_t rows = data->size[GS_ALTSUM_ROWS], width = data->size[GS_ALTSUM_WIDTH];
-    double sum[GROUP] = {0}, magnitude[GROUP] = {0};
-    uint64_t events[GROUP] = {0}; /* odd while open */
+    pair_group group = {0};
     for (uint64_t row = 0; row < rows; row++) {
         const unsigned char *mask = (const unsigned char *)data->array[GS_ALTSUM_MASK] + row * width;
-        double value = gs_get(data->array[GS_ALTSUM_VALUES], data->precision, row);
-        /* Tables stand in for branches that no predictor could learn: [whether the column is set][open]. */
-        const double change[2][2] = {{0, 0}, {-value, value}}, size[2] = {0, fabs(value)};
-        for (size_t i = 0; i < count; i++) {
-            const uint32_t columns[2] = {pairs[i].entry, pairs[i].exit};
-            uint64_t open = events[i] % 2, set = mask[columns[open]] != 0;
-            sum[i] += change[set][open];
-            magnitude[i] += size[set];
-            events[i] += set;
-        }
+        for (uint64_t column = 0; row + 2 < rows && column < gs_min(width, 64 * count); column += 64)
+            __builtin_prefetch(mask + 2 * width + column);
+        for (size_t i = 0; i < count; i++)
+            group.set[i] = (unsigned char)(mask[pairs[i].entry] + 2 * mask[pairs[i].exit]);
+        take_step(&group, count, gs_get(data->array[GS_ALTSUM_VALUES], data->precision, row));
     }
     for (size_t i = 0; i < count; i++)
-        verdicts[pairs[i].item] = verdict(data, sum[i], magnitude[i], (double)events[i]);
+        verdicts[pairs[i].item] = verdict(data, group.sum[i], group.magnitude[i], (double)group.events[i]);
 }
 
 static void compute_verdicts(const gs_case *data, pair_set *set, unsigned char *verdicts) {
@@ -254,7 +266,7 @@ static void compute_verdicts(const gs_case *data, pair_set *set, unsigned char *
 static void *make_reference(const gs_case *data, uint64_t *bytes) {
     uint64_t items = data->size[GS_ALTSUM_ITEMS], rows = data->size[GS_ALTSUM_ROWS];
     uint64_t affordable = (uint64_t)(gs_reference_budget(1.3e8) / (double)rows);
-    pair_set set = {.quota = gs_min(items, gs_min(gs_max(affordable, GROUP), 1U << 24))};
+    pair_set set = {.quota = gs_min(items, gs_min(gs_max(affordable, FEWEST_PAIRS), 1U << 24))};
     set.slot_count = 4 * set.quota;
     set.pairs = calloc(set.quota, sizeof *set.pairs);
     set.slots = calloc(set.slot_count, sizeof *set.slots);

@@ -8,7 +8,7 @@
 
 #include "gpusweep/workload.h"
 
-enum { BASIS = 31, DENSE_PASS = 0, TILE = 16, CHUNK = 256, LANES = 16, FEW_ROWS = 64 };
+enum { BASIS = 31, DENSE_PASS = 0, TILE = 32, BAND = 8, CHUNK = 256, LANES = 16, FEW_ROWS = 64 };
 
 typedef struct {
     double value, magnitude;
@@ -51,8 +51,8 @@ static void shape(const gs_case *data, gs_shape *shape) {
     shape->strips = n;
 }
 
-static double column_sign(const gs_case *data, uint64_t column) {
-    return column >= BASIS && gs_random(gs_key(data, BASIS), column) % 2 ? -1 : 1;
+static double column_sign(uint64_t key, uint64_t column) {
+    return column >= BASIS ? 1 - 2 * (double)(gs_random(key, column) % 2) : 1;
 }
 
 static uint64_t fill_exact_column(const gs_case *data, uint64_t column) {
@@ -63,7 +63,7 @@ static uint64_t fill_exact_column(const gs_case *data, uint64_t column) {
     gs_series from = data->pass == DENSE_PASS
                          ? gs_random_series(data, basis, GS_SMALL, bits > 0 ? (unsigned)bits / 2 : 0)
                          : gs_random_series(data, basis, GS_WIDE, gs_real_of(precision)->digits / 2);
-    from.scale = column_sign(data, column);
+    from.scale = column_sign(gs_key(data, BASIS), column);
     if (data->pass == DENSE_PASS && bits < 0)
         return gs_fill_evenly(a, column * k, k, &from, UINT64_C(1) << (gs_real_of(precision)->digits - 1));
     if (data->pass == DENSE_PASS) {
@@ -97,7 +97,7 @@ static uint64_t fill(const gs_case *data) {
 }
 
 /* Pairwise over lanes, so that no partial sum has more than CHUNK / LANES terms. */
-GS_VECTOR_CLONES static product chunk_product(const double *restrict x, const double *restrict y) {
+__attribute__((always_inline)) static inline product chunk_product(const double *restrict x, const double *restrict y) {
     double value[LANES] = {0}, magnitude[LANES] = {0};
     for (size_t row = 0; row < CHUNK; row += LANES) {
 #pragma omp simd
@@ -136,23 +136,27 @@ static void load_chunk(const gs_case *data, const uint64_t *columns, size_t coun
     }
 }
 
-static void tile_products(const gs_case *data, gram_reference *reference, uint64_t low, uint64_t high) {
+GS_VECTOR_CLONES static void tile_products(const gs_case *data, gram_reference *reference, uint64_t side, uint64_t low,
+                                           uint64_t high) {
     uint64_t k = data->size[GS_GRAM_K];
-    size_t lows = gs_min(TILE, reference->count - low), highs = gs_min(TILE, reference->count - high);
+    size_t lows = gs_min(side, reference->count - low), highs = gs_min(side, reference->count - high);
     _Alignas(64) double left[TILE][CHUNK], right[TILE][CHUNK];
     double lost[TILE][TILE] = {{0}};
     product sums[TILE][TILE] = {{{0}}};
     for (uint64_t row = 0; row < k; row += CHUNK) {
         load_chunk(data, columns_of(reference) + low, lows, row, left);
         load_chunk(data, columns_of(reference) + high, highs, row, right);
-        for (size_t j = 0; j < highs; j++)
-            for (size_t i = 0; i < lows && low + i <= high + j; i++) {
-                product part = k <= FEW_ROWS ? short_product(left[i], right[j], k) : chunk_product(left[i], right[j]);
-                /* Knuth's two-sum keeps what the addition rounds away. */
-                double before = sums[j][i].value, after = before + part.value, taken = after - before;
-                lost[j][i] += (before - (after - taken)) + (part.value - taken);
-                sums[j][i] = (product){after, sums[j][i].magnitude + part.magnitude};
-            }
+        /* A band of `left` stays in the first cache. */
+        for (size_t band = 0; band < lows; band += BAND)
+            for (size_t j = 0; j < highs; j++)
+                for (size_t i = band; i < gs_min(lows, band + BAND) && low + i <= high + j; i++) {
+                    product part =
+                        k <= FEW_ROWS ? short_product(left[i], right[j], k) : chunk_product(left[i], right[j]);
+                    /* Knuth's two-sum keeps what the addition rounds away. */
+                    double before = sums[j][i].value, after = before + part.value, taken = after - before;
+                    lost[j][i] += (before - (after - taken)) + (part.value - taken);
+                    sums[j][i] = (product){after, sums[j][i].magnitude + part.magnitude};
+                }
     }
     for (size_t j = 0; j < highs; j++)
         for (size_t i = 0; i < lows && low + i <= high + j; i++) {
@@ -184,7 +188,9 @@ static void *make_reference(const gs_case *data, uint64_t *bytes) {
     uint64_t n = data->size[GS_GRAM_N], k = data->size[GS_GRAM_K];
     uint64_t affordable = (uint64_t)sqrt(2 * gs_reference_budget(1.2e9) / (double)gs_max(k, CHUNK));
     uint64_t count = gs_min(n, data->pass == GS_TIMED_DATA ? gs_max(affordable, BASIS + 1) : BASIS);
-    uint64_t pairs = packed(0, count), tiles = gs_divide_up(count, TILE);
+    /* Larger tiles read A less often, and smaller ones keep more threads busy. The sums are the same. */
+    uint64_t side = count / TILE >= 8 ? TILE : count / TILE >= 2 ? TILE / 2 : BAND;
+    uint64_t pairs = packed(0, count), tiles = gs_divide_up(count, side);
     *bytes = sizeof(gram_reference) + pairs * sizeof(product) + (count + n) * sizeof(uint64_t);
     gram_reference *reference = malloc(*bytes);
     if (!reference)
@@ -194,7 +200,7 @@ static void *make_reference(const gs_case *data, uint64_t *bytes) {
 #pragma omp parallel for schedule(dynamic) if (pairs * k > 1U << 20)
     for (uint64_t tile = 0; tile < tiles * tiles; tile++)
         if (tile % tiles <= tile / tiles)
-            tile_products(data, reference, tile % tiles * TILE, tile / tiles * TILE);
+            tile_products(data, reference, side, tile % tiles * side, tile / tiles * side);
     return reference;
 }
 
@@ -216,16 +222,16 @@ static void judge_against_anchor(const gs_case *data, uint64_t row, uint64_t col
                     index, first, found);
 }
 
-static void judge_output(const gs_case *data, const gram_reference *reference, uint64_t row, uint64_t column,
-                         double found, gs_check *check) {
+static void judge_output(const gs_case *data, const gram_reference *reference, uint64_t sign_key, uint64_t row,
+                         uint64_t column, double found, gs_check *check) {
     const int64_t *place = places_of(reference);
     uint64_t index = column * data->size[GS_GRAM_N] + row;
     bool exact = data->pass != GS_TIMED_DATA, known = exact || (place[row] >= 0 && place[column] >= 0);
     product expected = {NAN, 0};
     if (exact) {
         uint64_t a = row % BASIS, b = column % BASIS;
-        expected.value = reference->products[packed(gs_min(a, b), gs_max(a, b))].value * column_sign(data, row) *
-                         column_sign(data, column);
+        expected.value = reference->products[packed(gs_min(a, b), gs_max(a, b))].value * column_sign(sign_key, row) *
+                         column_sign(sign_key, column);
     } else if (known) {
         expected = reference->products[packed((uint64_t)place[row], (uint64_t)place[column])];
     }
@@ -242,7 +248,7 @@ static void judge_output(const gs_case *data, const gram_reference *reference, u
 
 static void check_columns(const gs_case *data, const void *reference, uint64_t begin, uint64_t end, gs_check *check) {
     const void *c = data->array[GS_GRAM_C];
-    uint64_t n = data->size[GS_GRAM_N];
+    uint64_t n = data->size[GS_GRAM_N], sign_key = gs_key(data, BASIS);
     bool both_triangles = strcmp(data->variant, "gemm") == 0;
     long double checksum = 0;
     for (uint64_t column = begin; column < end; column++) {
@@ -250,7 +256,7 @@ static void check_columns(const gs_case *data, const void *reference, uint64_t b
         for (uint64_t row = 0; row <= column; row++) {
             double found = gs_get(c, data->precision, column * n + row);
             checksum += found;
-            judge_output(data, reference, row, column, found, check);
+            judge_output(data, reference, sign_key, row, column, found, check);
         }
         for (uint64_t index = column * n + column + 1; !both_triangles && index < (column + 1) * n; index++)
             if (!gs_holds_poison(c, data->precision, index, GS_POISON_NAN))

@@ -224,8 +224,8 @@ enum { GS_POISON_NAN = 0xFF, GS_POISON_FINITE = 0x7B };
 
 static inline bool gs_holds_poison(const void *array, gs_precision precision, uint64_t index, uint64_t poison) {
     const uint64_t pattern = UINT64_C(0x0101010101010101) * poison;
-    const uint64_t bytes = gs_element_bytes(precision);
-    return memcmp((const char *)array + index * bytes, &pattern, bytes) == 0;
+    return precision == GS_F64 ? memcmp((const char *)array + index * sizeof(double), &pattern, sizeof(double)) == 0
+                               : memcmp((const char *)array + index * sizeof(float), &pattern, sizeof(float)) == 0;
 }
 
 /* Saturates at UINT64_MAX. */
