@@ -31,6 +31,12 @@ int case_growth_axis(const bench_case *spec) {
     return spec->length_axis;
 }
 
+/* By name, since a record that was read back has a description of its own. */
+bool case_same_series(const bench_case *a, const bench_case *b) {
+    return a->precision == b->precision && text_equal(a->variant, b->variant) &&
+           text_equal(a->workload->name, b->workload->name);
+}
+
 bool case_same_data(const bench_case *a, const bench_case *b) {
     return a->workload && b->workload &&
            (a->workload == b->workload ||

@@ -47,7 +47,8 @@ static inline bool case_axis_is_derived(const bench_case *spec, size_t position)
 /* The axis along which one launch gets longer and the arrays grow. */
 int case_growth_axis(const bench_case *spec);
 
-bool case_same_data(const bench_case *a, const bench_case *b); /* all but the variant */
+bool case_same_series(const bench_case *a, const bench_case *b); /* the workload, variant and precision */
+bool case_same_data(const bench_case *a, const bench_case *b);   /* all but the variant */
 bool case_equal(const bench_case *a, const bench_case *b);
 
 label axis_value_label(const gs_axis *which, uint64_t value);

@@ -4,8 +4,9 @@
 
 #include "results/statistics.h"
 
-/* Until large cases say otherwise, filling and checking are taken to cost a second for each gigabyte. */
-static const double prior_bytes = 3e7, prior_s = 0.03;
+/* Until large cases say otherwise, filling and checking are taken to cost a second for each gigabyte. Until a series
+ * has large cases of its own, it is taken to cost what the others do. */
+static const double prior_bytes = 3e7, prior_per_byte_s = 1e-9;
 /* A headline case counts as this much cheaper when cases compete for time, and its tuned variant, which the summary
  * shows, as much again. */
 static const double headline_favour = 8;
@@ -14,13 +15,8 @@ static const double headline_reserve = 1.5;
 
 static size_t series_of(const forecast *costs, const bench_case *spec) {
     size_t i = 0;
-    for (; i < costs->count; i++) {
-        const bench_case *member = &costs->series[i].latest;
-        /* By name, since a record that was read back has a description of its own. */
-        if (member->precision == spec->precision && text_equal(member->variant, spec->variant) &&
-            text_equal(member->workload->name, spec->workload->name))
-            break;
-    }
+    while (i < costs->count && !case_same_series(&costs->series[i].latest, spec))
+        i++;
     return i;
 }
 
@@ -41,14 +37,22 @@ void forecast_learn(forecast *costs, const record *result) {
     }
     double overhead_s = fmax(0, result->wall_s - result->time.busy_s - result->time.compile_s);
     costs->series[i].fixed_s = costs->series[i].cases++ ? fmin(costs->series[i].fixed_s, overhead_s) : overhead_s;
-    costs->series[i].per_byte_s[costs->series[i].cases % 2] =
-        (overhead_s - costs->series[i].fixed_s + prior_s) / ((double)result->spec.bytes + prior_bytes);
+    const data_cost latest = {overhead_s - costs->series[i].fixed_s, (double)result->spec.bytes};
+    costs->series[i].last[costs->series[i].cases % 2] = latest;
+    costs->least_fixed_s = costs->least_fixed_s > 0 ? fmin(costs->least_fixed_s, overhead_s) : overhead_s;
+    if (latest.bytes > prior_bytes)
+        costs->all =
+            (data_cost){costs->all.seconds + overhead_s - costs->least_fixed_s, costs->all.bytes + latest.bytes};
 }
 
 double forecast_run(const forecast *costs, const bench_case *spec) {
     size_t i = series_of(costs, spec);
     /* The latest case may have had an awkward shape, and the best one may have fitted a cache. */
     return i < costs->count ? spec->work / sqrt(costs->series[i].best_rate * costs->series[i].latest_rate) : 0;
+}
+
+static double per_byte(data_cost seen, double prior) {
+    return (seen.seconds + prior * prior_bytes) / (seen.bytes + prior_bytes);
 }
 
 double forecast_case(const forecast *costs, const bench_case *spec) {
@@ -59,9 +63,10 @@ double forecast_case(const forecast *costs, const bench_case *spec) {
     double run_s = spec->work / costs->series[i].best_rate;
     double runs = case_layout_of(spec).shape.exact_passes + (double)least_samples(run_s) + (run_s <= LONG_RUN_S);
     /* The lesser of two, since a case now and then pays for memory that later ones use. */
-    const double *last = costs->series[i].per_byte_s;
-    double per_byte = costs->series[i].cases < 2 ? prior_s / prior_bytes : fmin(last[0], last[1]);
-    return runs * run_s + costs->series[i].fixed_s + per_byte * (double)spec->bytes;
+    const data_cost *last = costs->series[i].last;
+    double usual = per_byte(costs->all, prior_per_byte_s);
+    double own = costs->series[i].cases < 2 ? usual : fmin(per_byte(last[0], usual), per_byte(last[1], usual));
+    return runs * run_s + costs->series[i].fixed_s + own * (double)spec->bytes;
 }
 
 static double claim_on_time(const planned_case *planned, double cost_s) {

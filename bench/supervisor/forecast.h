@@ -6,15 +6,23 @@
 
 enum { MAX_SERIES = 64 };
 
+/* Time outside the launches that grows with the data, and the data that took it. */
+typedef struct {
+    double seconds, bytes;
+} data_cost;
+
 typedef struct {
     /* What the first case of a series cost, which is mostly compiling: for our own kernels, and for a library's. */
     double own_start_s, library_start_s;
+    double least_fixed_s;
+    data_cost all; /* of the large cases of every series */
     size_t count;
     struct {
         bench_case latest; /* stands for its workload, variant and precision */
         double best_rate, latest_rate;
-        /* Time outside the launches: the least of any case, and the rest for each byte, in the last two cases. */
-        double fixed_s, per_byte_s[2];
+        /* Time outside the launches: the least of any case, and the rest in the last two cases. */
+        double fixed_s;
+        data_cost last[2];
         size_t cases;
     } series[MAX_SERIES];
 } forecast;

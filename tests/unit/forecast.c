@@ -37,6 +37,15 @@ TEST(small_cases_predict_a_large_one) {
     assert_true(forecast_run(&costs, &other) == 0);
 }
 
+TEST(a_series_of_small_cases_takes_the_cost_of_data_from_the_others) {
+    forecast costs = after_small_cases();
+    bench_case small = norm_of(1000, "naive"), large = norm_of(2000000000, "naive");
+    record result;
+    true_cost(&small, &result);
+    forecast_learn(&costs, &result);
+    assert_near(forecast_case(&costs, &large) / true_cost(&large, &result), 1, 0.02);
+}
+
 TEST(a_resumed_run_learns_from_its_stored_records) {
     const gs_workload stored = {.name = norm_workload.name};
     bench_case spec = norm_of(1000000, "tuned");
@@ -97,6 +106,7 @@ TEST(a_target_that_is_capped_leaves_the_rest) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_cases_predict_a_large_one),
+        cmocka_unit_test(a_series_of_small_cases_takes_the_cost_of_data_from_the_others),
         cmocka_unit_test(a_resumed_run_learns_from_its_stored_records),
         cmocka_unit_test(a_failed_case_teaches_nothing),
         cmocka_unit_test(a_costly_case_gives_way_to_cheaper_ones_and_to_a_headline),
