@@ -6,9 +6,6 @@
 
 #include "gpusweep/backend.h"
 
-#define random_at gs_random
-#define random_below gs_random_below
-
 /* Maps random bits to (0, 1). */
 static inline double random_fraction(uint64_t bits) {
     return (double)(int64_t)(bits >> 11 | 1) * 0x1p-53;
@@ -22,7 +19,7 @@ static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t count
             __builtin_memcpy(&word, (const char *)bytes + at, 8);
         else
             __builtin_memcpy(&word, (const char *)bytes + at, count - at);
-        hash = random_at(hash ^ word, count);
+        hash = gs_random(hash ^ word, count);
     }
     return hash;
 }

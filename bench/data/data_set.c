@@ -29,6 +29,12 @@ void bytes_set(void *bytes, unsigned char value, uint64_t count) {
         memset((char *)bytes + begin, value, gs_min(SPAN_BYTES, count - begin));
 }
 
+void bytes_copy(void *to, const void *from, uint64_t count) {
+#pragma omp parallel for schedule(static) if (count > SPAN_BYTES)
+    for (uint64_t begin = 0; begin < count; begin += SPAN_BYTES)
+        memcpy((char *)to + begin, (const char *)from + begin, gs_min(SPAN_BYTES, count - begin));
+}
+
 static uint64_t aligned(uint64_t bytes) {
     return gs_divide_up(bytes, ALIGNMENT) * ALIGNMENT;
 }
@@ -72,18 +78,23 @@ void arena_close(data_arena *arena) {
     *arena = (data_arena){0};
 }
 
+/* One call maps pages faster than a fault for each. Where the kernel lacks this advice, the faults still work. */
+void arena_map(data_arena *arena, uint64_t end) {
+    const uint64_t begin = gs_min(end, arena->touched);
+#pragma omp parallel for schedule(static) if (end - begin > SPAN_BYTES)
+    for (uint64_t at = begin; at < end; at += SPAN_BYTES)
+        madvise(arena->start + at, gs_min(SPAN_BYTES, end - at), MADV_POPULATE_WRITE);
+    arena->touched = gs_max(arena->touched, end);
+}
+
 /* Zeroed bytes, or NULL. */
 static char *arena_take(data_arena *arena, uint64_t bytes) {
     const uint64_t begin = arena->used, end = begin + aligned(bytes), reused = gs_min(end, arena->touched);
     if (end > arena->capacity)
         return NULL;
     bytes_set(arena->start + begin, 0, reused - begin);
-    /* One call maps pages faster than a fault for each. Where the kernel lacks this advice, the faults still work. */
-#pragma omp parallel for schedule(static) if (end - reused > SPAN_BYTES)
-    for (uint64_t at = reused; at < end; at += SPAN_BYTES)
-        madvise(arena->start + at, gs_min(SPAN_BYTES, end - at), MADV_POPULATE_WRITE);
+    arena_map(arena, end);
     arena->used = end;
-    arena->touched = gs_max(arena->touched, end);
     return arena->start + begin;
 }
 
@@ -101,7 +112,7 @@ static bool share_pass(data_arena *arena, const bench_case *spec, gs_case data, 
     uint64_t bytes = 0;
     void *reference = workload_reference(&data, &bytes), *kept = reference ? arena_take(arena, bytes) : NULL;
     if (kept)
-        memcpy(kept, reference, bytes);
+        bytes_copy(kept, reference, bytes);
     header->references_bytes += aligned(bytes);
     free(reference);
     return kept != NULL;

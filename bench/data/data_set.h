@@ -36,6 +36,8 @@ typedef struct {
 
 /* False where the system refuses. Pages take memory only once they are used. */
 bool arena_open(data_arena *arena, uint64_t capacity);
+/* Gives it memory up to this offset, within its capacity. */
+void arena_map(data_arena *arena, uint64_t end);
 void arena_close(data_arena *arena);
 /* The memory that sharing this case's data set takes, without its references. */
 uint64_t data_set_bytes(const bench_case *spec);
@@ -50,4 +52,5 @@ bool data_set_load(data_set *set, const gs_case *data, data_pass *loaded);
 data_pass data_set_shared_pass(const data_set *set, int pass);
 void data_set_free(data_set *set);
 
-void bytes_set(void *bytes, unsigned char value, uint64_t count); /* memset on all threads */
+void bytes_set(void *bytes, unsigned char value, uint64_t count);
+void bytes_copy(void *to, const void *from, uint64_t count); /* memset on all threads */

@@ -77,7 +77,7 @@ bool inputs_read(inputs *all, const char *file, const input_options *how, failur
     if (!read)
         return failure_at(why, "%s", file);
     const table *mapped = &all->tables[all->count - 1];
-    all->hash = hash_bytes(random_at(all->hash, mapped->columns), mapped->values, value_bytes(mapped));
+    all->hash = hash_bytes(gs_random(all->hash, mapped->columns), mapped->values, value_bytes(mapped));
     notice("%s: %s %s, %s %s, %s%s%s%s", file, label_count(mapped->rows).text, mapped->rows == 1 ? "row" : "rows",
            label_count(mapped->columns).text, mapped->columns == 1 ? "column" : "columns", input.form,
            input.left_out[0] ? "; left out: " : "", input.left_out, input.notes);

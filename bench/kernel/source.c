@@ -159,7 +159,7 @@ static bool put_line(FILE *to, const nesting *in, size_t at, size_t number, kern
 
 static bool put_lines(FILE *to, const nesting *in, kernel_source *source, failure *why) {
     uint64_t hash = hash_bytes(0, in->text, strlen(in->text));
-    source->hash = random_at(source->hash, hash);
+    source->hash = gs_random(source->hash, hash);
     for (size_t i = 0; workloads[i]; i++)
         if (workloads[i]->entries[0].name && names(in->code, workloads[i]->entries[0].name))
             source->workloads |= 1U << i;

@@ -94,7 +94,7 @@ static bool add_kernel(options *given, const char *file, const kernel_source *so
         return false;
     shape_complete(&added->shape, arguments_named(kind, kind->entries[0].covers).count);
     FORMAT(added->identity.name, "%s", path_base(file));
-    FORMAT(added->identity.hash, "%016" PRIx64, own ? random_at(source->hash, own->hash) : source->hash);
+    FORMAT(added->identity.hash, "%016" PRIx64, own ? gs_random(source->hash, own->hash) : source->hash);
     FORMAT(added->identity.shape, "%s", shape_label(&added->shape).text);
     for (other = added - setting; other < added; other++)
         if (text_equal(other->identity.shape, added->identity.shape) &&

@@ -116,6 +116,10 @@ static link_outcome overdue(const worker_link *link, double deadline) {
     return now > hang ? LINK_HUNG : LINK_ANSWERED;
 }
 
+bool link_has_news(const worker_link *link) {
+    return end_of_line(link) || poll(&(struct pollfd){.fd = link->socket, .events = POLLIN}, 1, 0) != 0;
+}
+
 link_outcome link_receive(worker_link *link, double deadline, worker_reply *reply) {
     link_outcome outcome = LINK_ANSWERED;
     while (outcome == LINK_ANSWERED && !end_of_line(link)) {
@@ -135,6 +139,10 @@ link_outcome link_receive(worker_link *link, double deadline, worker_reply *repl
 
 void link_stop(worker_link *link) {
     end_worker(link, interrupted() ? 0 : shutdown_s);
+}
+
+void link_kill(worker_link *link) {
+    end_worker(link, 0);
 }
 
 void link_free(worker_link *link) {

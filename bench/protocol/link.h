@@ -30,10 +30,13 @@ typedef enum {
 bool link_start(worker_link *link, const char *module, const inputs *data, const char *const *wrapper, failure *why);
 /* The worker has `patience_s` to answer or to set a deadline of its own. */
 void link_send(worker_link *link, const worker_request *request, double patience_s);
+/* Whether the worker has begun to answer, or has ended. */
+bool link_has_news(const worker_link *link);
 /* Waits for the next reply. A `deadline` other than 0 replaces the worker's own idea of a hang. */
 link_outcome link_receive(worker_link *link, double deadline, worker_reply *reply);
 /* Lets the worker finish, and ends it if it does not. */
 void link_stop(worker_link *link);
+void link_kill(worker_link *link);
 void link_free(worker_link *link);
 
 /* "the worker was killed by signal 11 (Segmentation fault)" */

@@ -33,6 +33,16 @@ case_error progress_evidence(const progress *page) {
     return evidence;
 }
 
+gs_problem problem_of(const bench_case *spec, const settings *how) {
+    gs_problem problem = {.workload = spec->workload->name,
+                          .variant = spec->variant,
+                          .precision = spec->precision,
+                          .portable = how->portable,
+                          .architecture = how->architecture};
+    memcpy(problem.size, spec->size, sizeof spec->size);
+    return problem;
+}
+
 const field settings_fields[] = {
     FIELD(settings, timeout_s, FIELD_FIGURE),
     FIELD(settings, watchdog_s, FIELD_FIGURE),

@@ -67,6 +67,9 @@ typedef struct {
     char architecture[24];
 } settings;
 
+/* It points into both. */
+gs_problem problem_of(const bench_case *spec, const settings *how);
+
 enum { COMPILE_PATIENCE_S = 300 };
 enum { MAX_SOAK_SIZES = 16, MAX_SOAK_THREADS = 64, SOAK_POINTS = 200 };
 
@@ -82,6 +85,8 @@ typedef enum {
     REQUEST_DESCRIBE, /* a REPLY_DEVICE for each device comes first */
     REQUEST_OPEN,     /* the device `index`, with the user's `kernels` */
     REQUEST_COMPILE,  /* the user's kernel for the case */
+    REQUEST_BUILD,    /* the module's own kernels for the cases */
+    REQUEST_PIN,      /* host memory for the largest of the cases */
     REQUEST_MEASURE,
     REQUEST_HOLD,    /* checks the case and keeps it loaded, in the reply's `slot` */
     REQUEST_SAMPLE,  /* adds a sample to the case in slot `index` */
@@ -93,7 +98,7 @@ typedef enum {
 typedef struct {
     request_kind kind;
     uint32_t index;
-    bench_case cases[MAX_SOAK_SIZES]; /* only a soak has more than one */
+    bench_case cases[MAX_SOAK_SIZES]; /* one, but for a soak and for what is prepared ahead */
     size_t case_count;
     settings settings;
     soak_request soak;

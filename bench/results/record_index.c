@@ -6,12 +6,12 @@ static size_t first_slot(const record_index *index, const record *result) {
     const bench_case *spec = &result->spec;
     const char *const texts[] = {spec->workload->name, spec->variant, result->backend, result->kernel.defines,
                                  result->kernel.shape};
-    uint64_t hash = random_at(spec->seed + result->device_index, spec->precision);
+    uint64_t hash = gs_random(spec->seed + result->device_index, spec->precision);
     for (size_t i = 0; i < spec->workload->axis_count; i++)
-        hash = random_at(hash, spec->size[i]);
+        hash = gs_random(hash, spec->size[i]);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         hash = hash_bytes(hash, texts[i], strlen(texts[i]));
-    return random_at(hash, 0) % index->capacity;
+    return gs_random(hash, 0) % index->capacity;
 }
 
 static bool are_alike(const record *a, const record *b) {

@@ -100,6 +100,21 @@ void batch_make_ahead(void *context) {
     held->spare_made = make_in(held, &held->spare, spec, &held->spare_place);
 }
 
+bool batch_map_more(batch *held) {
+    const uint64_t step = UINT64_C(64) << 20, capacity = arena_capacity(held);
+    uint64_t all = 0;
+    for (size_t i = 0; i < held->cases->count; i++)
+        if (i == 0 || !case_same_data(&held->cases->cases[i - 1].spec, &held->cases->cases[i].spec))
+            all += gs_min(capacity, data_set_bytes(&held->cases->cases[i].spec));
+    data_arena *arena = held->arena.touched <= held->spare.touched ? &held->arena : &held->spare;
+    bool wanted = arena->touched + batch_bytes < capacity && held->arena.touched + held->spare.touched < all &&
+                  2 * (double)capacity < held->room / 4;
+    if (!wanted || (!arena->start && !arena_open(arena, capacity)))
+        return false;
+    arena_map(arena, arena->touched + step);
+    return true;
+}
+
 void batch_end(batch *held) {
     double started = clock_now();
     arena_close(&held->arena);

@@ -39,4 +39,7 @@ bool batch_next(batch *held);
 const shared_place *batch_data_for(batch *held, size_t position, const target *on);
 /* Makes the first data set that is still to be made, of this batch or the next. For a target's `meanwhile`. */
 void batch_make_ahead(void *context);
+/* Has the system map a little more of the memory that data sets will take, which can cost as much as filling it. False
+ * where that is done, or memory is scarce. */
+bool batch_map_more(batch *held);
 void batch_end(batch *held);

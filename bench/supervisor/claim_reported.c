@@ -43,7 +43,7 @@ static void measure_set(claim_run *claim, size_t kind, uint64_t rows, size_t mos
         if (arms[which].on && case_complete(&spec, NULL, &(failure){0}))
             contender_hold(&arms[which], &spec);
     }
-    contenders_run(arms, ARM_COUNT, random_at(spec.seed, kind * rows + rows),
+    contenders_run(arms, ARM_COUNT, gs_random(spec.seed, kind * rows + rows),
                    case_size_label(&spec, GS_ALTSUM_ITEMS).text);
 }
 

@@ -55,7 +55,7 @@ void contenders_run(contender *all, size_t count, uint64_t key, const char *titl
     for (size_t round = 0, drawn = 0; round < rounds; round++) {
         status_line_show(round + 1, rounds, -1, "%s", title);
         for (size_t left = count; left > 0; left--) {
-            size_t pick = random_below(random_at(key, drawn++), left), chosen = order[pick];
+            size_t pick = gs_random_below(gs_random(key, drawn++), left), chosen = order[pick];
             order[pick] = order[left - 1];
             order[left - 1] = chosen;
             if (all[chosen].on && round < all[chosen].rounds)

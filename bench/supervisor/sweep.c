@@ -6,6 +6,7 @@
 #include "supervisor/boundary.h"
 #include "supervisor/ceilings.h"
 #include "supervisor/forecast.h"
+#include "supervisor/preparation.h"
 #include "supervisor/status_line.h"
 #include "supervisor/thread_pool.h"
 #include "supervisor/thread_share.h"
@@ -15,6 +16,8 @@ static const double narrowing_share = 0.06;
 /* Small cases leave a card part empty, and so predict large ones several times too long. A case that costs less than
  * this share of its time is not given up for them. */
 static const double minor_share = 0.04;
+/* The same for a series' first case, whose forecast is only the start of another. */
+static const double first_share = 0.2;
 
 typedef struct {
     target *on;
@@ -108,7 +111,8 @@ static const lane *short_of_time(const sweep_state *state) {
     double left_s = state->turn_ends_s - kept_s - run_elapsed(state->run);
     for (size_t i = 0; state->cases->budget_s > 0 && i < now->lane_count; i++) {
         const lane *each = &now->lanes[i];
-        bool minor = is_card(each->on) && forecast_case(&each->costs, &planned->spec) < minor_share * left_s;
+        double share = forecast_run(&each->costs, &planned->spec) > 0 ? minor_share : first_share;
+        bool minor = is_card(each->on) && forecast_case(&each->costs, &planned->spec) < share * left_s;
         if (each->pending && !each->on->lost && !case_is_users(&planned->spec) && !minor &&
             !forecast_affords(&each->costs, planned, state->cases->count - now->next, left_s))
             return each;
@@ -281,7 +285,6 @@ static void form_groups(sweep_state *state, lane *lanes) {
 bool sweep_run(run_state *run, const plan *cases, unsigned neighbours, failure *why) {
     sweep_state state = {.run = run,
                          .cases = cases,
-
                          .groups = calloc(run->targets.count + 1, sizeof *state.groups),
                          .resumed = run->store.records.count > 0};
     lane *lanes = calloc(run->targets.count + 1, sizeof *lanes);
@@ -289,6 +292,9 @@ bool sweep_run(run_state *run, const plan *cases, unsigned neighbours, failure *
     if (going)
         form_groups(&state, lanes);
     batch_begin(&state.data, cases, &run->inputs, neighbours);
+    /* Workers that run side by side start afresh for each turn. */
+    if (going && cases->from_suite && !state.resumed && !run->given->concurrent)
+        prepare_sweep(run, &state.data);
     while (going && batch_next(&state.data))
         for (state.now = state.groups; going && state.now < state.groups + state.group_count; state.now++)
             going = take_turn(&state, why);

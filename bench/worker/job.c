@@ -16,12 +16,7 @@ void job_init(job_state *job, worker_device *device, staging *host, data_set *se
                        .spec = *spec,
                        .layout = case_layout_of(spec),
                        .variety = variety_of(spec, device->inputs)};
-    job->problem = (gs_problem){.workload = spec->workload->name,
-                                .variant = job->spec.variant,
-                                .precision = spec->precision,
-                                .portable = how->portable,
-                                .architecture = job->settings.architecture};
-    memcpy(job->problem.size, spec->size, sizeof spec->size);
+    job->problem = problem_of(&job->spec, &job->settings);
     job->data = case_view(&job->spec, device->inputs);
     job->data.array = job->host;
     device->progress->launch[0] = '\0';
@@ -178,7 +173,7 @@ bool job_detach(job_state *job) {
 
 bool job_finish(job_state *job) {
     for (size_t i = 0; i < GS_MAX_WORKLOAD_ARRAYS; i++) {
-        free(job->anchor_outputs[i]);
+        pages_free(job->anchor_outputs[i], job->arrays[i].shape.bytes);
         free(job->arrays[i].initial);
         job->anchor_outputs[i] = job->arrays[i].initial = NULL;
     }

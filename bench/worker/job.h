@@ -17,13 +17,6 @@ typedef struct {
     void *initial;    /* what an array that is updated in place starts with */
 } job_array;
 
-/* The last outputs that the host has judged. A run whose digest is the same needs no judging of its own. */
-typedef struct {
-    bool known;
-    gs_check check;
-    uint64_t host_digest, device_digest;
-} judged_outputs;
-
 typedef struct {
     worker_device *device;
     staging *staging;
@@ -47,7 +40,7 @@ typedef struct {
     bool anchored;  /* the timed data has had its first run without a fault, whose check is `anchor` */
     gs_check anchor;
     void *anchor_outputs[GS_MAX_WORKLOAD_ARRAYS]; /* where that check was by sample */
-    judged_outputs judged;
+    judged_outputs judged;                        /* the last */
 
     uint64_t piece_length;
     uint64_t runs;

@@ -2,7 +2,8 @@
  *
  * The first run on the timed data, the anchor, is on the data set's own inputs, and the host checks it against the
  * reference. Each later run has inputs of its own, from an exact change. With that change undone, its outputs either
- * have the bits of some that the host has judged, which a digest shows, or go to the host to be judged themselves. */
+ * have the bits of some that the host has judged, which a digest shows, or go to the host to be judged themselves. The
+ * same holds for an exact pass or an anchor that has the bits of the naive kernel's. */
 #include <stdlib.h>
 
 #include "data/plain.h"
@@ -15,10 +16,10 @@ bool job_before_launch(job_state *job) {
 static bool keep_anchor_outputs(job_state *job) {
     for (size_t i = 0; i < job->layout.count; i++) {
         const array_shape *shape = &job->arrays[i].shape;
-        if (role_is_checked(shape->role) && !(job->anchor_outputs[i] = malloc(shape->bytes)))
+        if (role_is_checked(shape->role) && !(job->anchor_outputs[i] = pages_allocate(shape->bytes)))
             return job_refuse(job, CAUSE_HOST_MEMORY, "no memory for a copy of the outputs");
         if (role_is_checked(shape->role))
-            memcpy(job->anchor_outputs[i], job->host[i], shape->bytes);
+            bytes_copy(job->anchor_outputs[i], job->host[i], shape->bytes);
     }
     job->data.anchor = (const void *const *)job->anchor_outputs;
     return true;
@@ -37,22 +38,28 @@ static gs_check judge_on_host(job_state *job) {
 
 /* Leaves the outputs' check in `job->judged`. */
 static bool judge_outputs(job_state *job, bool downloaded) {
-    judged_outputs *judged = &job->judged;
+    judged_outputs *judged = &job->judged, *plain = &job->staging->plain[job->data.pass - GS_TIMED_DATA];
     bool timed = job->data.pass == GS_TIMED_DATA;
+    /* The device cannot undo a rotation. */
+    bool digested = job_checks_on_device(job) && !(timed && job->variety.rotates);
+    bool comparable = digested && job->data.pieces == 1 && !(timed && job->anchored);
+    bool naive = text_equal(job->spec.variant, "naive");
     uint64_t device_digest = 0;
-    /* The device cannot undo a rotation. And a timed download is itself to be checked. */
-    if (timed && job_checks_on_device(job) && !job->variety.rotates) {
-        if (!job_device_digest(job, &device_digest))
-            return false;
-        if (judged->known && !downloaded && device_digest == judged->device_digest)
-            return true;
-    }
+    if (digested && !job_device_digest(job, &device_digest))
+        return false;
+    if (comparable && !naive && plain->known && device_digest == plain->device_digest)
+        *judged = *plain;
+    /* A timed download is itself to be checked. */
+    if (digested && judged->known && !downloaded && device_digest == judged->device_digest)
+        return true;
     if (!downloaded && !job_download(job, GS_OUTPUT))
         return false;
     job_enter(job, PHASE_CHECK);
     uint64_t host_digest = timed ? job_host_digest(job) : 0;
-    if (!judged->known || host_digest != judged->host_digest)
-        *judged = (judged_outputs){timed, judge_on_host(job), host_digest, device_digest};
+    if (!timed || !judged->known || host_digest != judged->host_digest)
+        *judged = (judged_outputs){true, judge_on_host(job), host_digest, device_digest};
+    if (comparable && naive && !judged->check.bad && judged->check.checked == judged->check.outputs)
+        *plain = *judged;
     return true;
 }
 

@@ -7,6 +7,7 @@
 
 #include "devices/sensors.h"
 #include "worker/health.h"
+#include "worker/prepare.h"
 #include "worker/soak_loop.h"
 #include "worker/user_variant.h"
 
@@ -82,6 +83,16 @@ static void compile(worker *self, const worker_request *request, worker_reply *r
         reply->kind = REPLY_REFUSED;
 }
 
+static void build(worker *self, const worker_request *request, worker_reply *reply) {
+    (void)reply;
+    prepare_kernels(&self->device, request);
+}
+
+static void pin(worker *self, const worker_request *request, worker_reply *reply) {
+    (void)reply;
+    prepare_staging(&self->host, request);
+}
+
 static void measure(worker *self, const worker_request *request, worker_reply *reply) {
     reply->has_record = true;
     reply->spent =
@@ -145,8 +156,8 @@ static void health(worker *self, const worker_request *request, worker_reply *re
 }
 
 static void (*const handlers[])(worker *self, const worker_request *request, worker_reply *reply) = {
-    [REQUEST_DESCRIBE] = describe, [REQUEST_OPEN] = open_device, [REQUEST_COMPILE] = compile,
-    [REQUEST_MEASURE] = measure,   [REQUEST_HOLD] = hold,        [REQUEST_SAMPLE] = sample,
+    [REQUEST_DESCRIBE] = describe, [REQUEST_OPEN] = open_device, [REQUEST_COMPILE] = compile, [REQUEST_BUILD] = build,
+    [REQUEST_PIN] = pin,           [REQUEST_MEASURE] = measure,  [REQUEST_HOLD] = hold,       [REQUEST_SAMPLE] = sample,
     [REQUEST_RELEASE] = release,   [REQUEST_SOAK] = soak,        [REQUEST_HEALTH] = health,
 };
 

@@ -143,7 +143,7 @@ static void *keep_calling(void *argument) {
         /* Every size once, and then a seeded order: what loading a size allocates must not look like a leak. */
         size_t size = made < shared->size_count
                           ? made
-                          : random_below(random_at(shared->sizes[0].seed, number), shared->size_count);
+                          : gs_random_below(gs_random(shared->sizes[0].seed, number), shared->size_count);
         lane *slot = &self->lanes[size];
         record result;
         double started = clock_now();

@@ -81,6 +81,7 @@ void staging_drop_resident(staging *host) {
             if (host->resident[pass][i].buffer.whole)
                 host->pinner->backend->release(host->pinner->queue, &host->resident[pass][i].buffer, &(gs_error){0});
     memset(host->resident, 0, sizeof host->resident);
+    memset(host->plain, 0, sizeof host->plain);
 }
 
 void staging_free(staging *host) {

@@ -6,6 +6,13 @@
 
 enum { MAX_BUFFERS = GS_MAX_WORKLOAD_ARRAYS + 1 /* scratch */ };
 
+/* Outputs that the host has judged. A run whose digest is the same needs no judging of its own. */
+typedef struct {
+    bool known;
+    gs_check check;
+    uint64_t host_digest, device_digest;
+} judged_outputs;
+
 typedef struct {
     const worker_device *pinner; /* NULL: plain memory only */
     struct {
@@ -19,6 +26,8 @@ typedef struct {
         gs_buffer buffer;
         uint64_t digest;
     } resident[MAX_PASSES][GS_MAX_WORKLOAD_ARRAYS];
+    /* The naive kernel's right outputs on that data set, which other variants often repeat bit for bit. */
+    judged_outputs plain[MAX_PASSES];
 } staging;
 
 static inline uint64_t with_guards(uint64_t bytes) {

@@ -139,6 +139,36 @@ test_variants_share_the_inputs_on_the_device() {
     statuses "ok ok"
 }
 
+# Its exact passes and its anchor need not reach the host where they have the naive kernel's bits.
+test_a_wrong_launch_shows_after_the_naive_kernel_has_passed() {
+    local workload launch size axes
+    export PRETEND=gpu,own-memory,checker
+    for workload in gram multiply particles; do
+        axes=()
+        for size in ${sizes[$workload]}; do axes+=(--axis "$size"); done
+        for launch in 1 2 3 4; do
+            rm -f launches
+            DEFECT=wrong-once DEFECT_AT=$launch sweeps 1 run "$workload" --backend "$faulty" --variant naive,tuned \
+                --precision f32 --suite quick "${axes[@]}"
+            statuses "ok wrong"
+        done
+    done
+}
+
+test_a_suite_builds_ahead_and_a_failure_there_costs_no_other_case() {
+    cp "$faulty" opencl.so
+    echo '{"budget_s": 60, "sample_s": 0, "sweeps": [{"workload": "norm", "axes": {"n": 1000}, "variant": "naive,tuned"}]}' >suite.json
+    local command=(run --suite suite.json --backend ./opencl.so)
+    export PRETEND=gpu
+    sweeps 0 "${command[@]}"
+    statuses "ok ok ok ok"
+    [[ -s built-portable ]] || fail "nothing was built ahead"
+    DEFECT=hang-building-once sweeps 0 "${command[@]}"
+    statuses "ok ok ok ok"
+    DEFECT=crash-building sweeps 1 "${command[@]}"
+    statuses "ok ok ok crash"
+}
+
 test_data_that_cannot_be_shared_is_made_by_the_worker() {
     sweeps 0 run gram norm --backend cpu --variant naive,tuned --suite quick --axis n=50 --axis k=2000
     jq .check.checksum out/results.jsonl >shared

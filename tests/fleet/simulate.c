@@ -27,7 +27,7 @@ typedef struct {
 } simulation;
 
 static double uniform(simulation *world) {
-    return random_fraction(random_at(world->seed, world->draws++));
+    return random_fraction(gs_random(world->seed, world->draws++));
 }
 
 static double normal(simulation *world) {

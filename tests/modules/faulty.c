@@ -100,6 +100,12 @@ static bool launch(const gs_piece *piece, gs_error *error) {
 }
 
 static bool prepare(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
+    if (problem->portable)
+        state_of("built-portable", true);
+    if (defect_is("crash-building") && problem->precision == GS_F64)
+        (void)raise(SIGKILL);
+    if (defect_is("hang-building-once") && state_of("built", true) == 1)
+        take_time(3600);
     return real_backend->find(problem)->prepare(queue, problem, plan, error);
 }
 

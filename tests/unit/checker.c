@@ -168,7 +168,7 @@ TEST(data_has_the_same_bits_at_any_thread_count) {
         unload(&test);
     }
     assert_int_equal(hashes[0], hashes[1]);
-    assert_int_equal(random_at(0, 0), 0xE220A8397B1DCDAFU); /* SplitMix64's first output */
+    assert_int_equal(gs_random(0, 0), 0xE220A8397B1DCDAFU); /* SplitMix64's first output */
 }
 
 TEST(sizes_count_in_64_bits) {

@@ -19,7 +19,7 @@ static const machine gpu = {GS_DEVICE_DISCRETE_GPU, MOST_CASES, 0.01, 0.01, 0.00
                      crowded_cpu = {GS_DEVICE_CPU, 40, 0.3, 0.06, 0.08, 5e-6, 0.03};
 
 static double uniform(uint64_t *seed) {
-    return random_fraction(random_at((*seed)++, 1));
+    return random_fraction(gs_random((*seed)++, 1));
 }
 
 static double normal(uint64_t *seed) {

@@ -4,8 +4,8 @@
 #include "testing.h"
 
 static double normal(uint64_t *seed) {
-    double radius = sqrt(-2 * log(random_fraction(random_at((*seed)++, 1))));
-    return radius * cos(2 * M_PI * random_fraction(random_at((*seed)++, 1)));
+    double radius = sqrt(-2 * log(random_fraction(gs_random((*seed)++, 1))));
+    return radius * cos(2 * M_PI * random_fraction(gs_random((*seed)++, 1)));
 }
 
 TEST(median_and_spread_ignore_an_outlier) {

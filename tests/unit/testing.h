@@ -30,5 +30,5 @@
 
 /* The next of a seeded series, in [0, bound). */
 static inline uint64_t draw(uint64_t *seed, uint64_t bound) {
-    return random_below(random_at((*seed)++, 0), bound);
+    return gs_random_below(gs_random((*seed)++, 0), bound);
 }

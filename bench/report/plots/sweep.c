@@ -16,10 +16,10 @@ typedef struct {
 
 /* Equal for sizes that differ only on the axis `along`, and in what follows from it. */
 static uint64_t line_key(const bench_case *spec, int along) {
-    uint64_t key = random_at(spec->seed, spec->data);
+    uint64_t key = gs_random(spec->seed, spec->data);
     for (size_t i = 0; i < spec->workload->axis_count; i++)
         if ((int)i != along)
-            key = random_at(key, along != NO_AXIS && case_axis_is_derived(spec, i) ? GS_AXIS_UNSET : spec->size[i]);
+            key = gs_random(key, along != NO_AXIS && case_axis_is_derived(spec, i) ? GS_AXIS_UNSET : spec->size[i]);
     return key;
 }
 
