@@ -31,14 +31,15 @@ static const char *opening(const claim_data_set *set) {
                  "the card or its clock moved.";
 }
 
-/* One data set's figure must not stand for all, so that of each other kind of data which differs is given too. */
+/* One data set's figure must not stand for all, so that of each other kind of data which differs by more than its noise
+ * is given too. */
 static void add_others(claim_result *claim, const claim_data_set *deciding) {
     const double usual = deciding->ratios.cuda_over_opencl.estimate;
     bool any = false;
     FOR_EACH (set, claim->data_sets) {
         const interval ratio = set->ratios.cuda_over_opencl;
         if (set->rows && set->rows == deciding->rows && ratio.estimate > 0 &&
-            !is_level((interval){.estimate = ratio.estimate / usual}))
+            !is_level((interval){.estimate = ratio.estimate / usual}) && (usual < ratio.low || usual > ratio.high))
             APPEND(claim->explanation, " On the data set '%s', native release CUDA takes %s times OpenCL's time.",
                    set->name, times(ratio).text);
     }

@@ -3,7 +3,8 @@
 #include "commands/commands.h"
 #include "results/format.h"
 
-static const double testable_budget_s = 100, untestable_budget_s = 20;
+/* In half the time an H100 gets three waves of items, whose scatter can pass what the control allows. */
+static const double testable_budget_s = 200, untestable_budget_s = 20;
 enum { TESTABLE_ROUNDS = MAX_ROUNDS, UNTESTABLE_ROUNDS = 3, MOST_CASES = 16 };
 
 /* A module that compiles nothing can only go by its name. */
