@@ -1,24 +1,33 @@
 /* The verdict and the findings, in a few sentences. */
 
 #include "report/sections/sections.h"
+#include "results/diagnosis.h"
 
 enum { MOST_NAMED = 3 };
 
 static sentence counts_in_words(const result_set *all) {
-    size_t counts[STATUS_COUNT] = {0}, unused = 0;
+    size_t counts[STATUS_COUNT] = {0}, unused = 0, unaffordable = 0;
+    bool has_card = false, card_skipped = false;
     char line[2000] = "";
     bool only_health = !all->records.count && all->runs.count == 1 && all->runs.items[0].has_health;
     if (only_health && all->runs.items[0].info.finished)
         return (sentence){""};
     for (size_t i = 0; i < all->records.count; i++) {
-        counts[all->records.items[i].status]++;
-        unused += record_time_flaw(&all->records.items[i]) != TIME_SOUND;
+        const record *result = &all->records.items[i];
+        counts[result->status]++;
+        unused += record_time_flaw(result) != TIME_SOUND;
+        unaffordable += diagnosed_as(result, CAUSE_BUDGET);
+        has_card |= result->device_kind != GS_DEVICE_CPU;
+        card_skipped |= result->device_kind != GS_DEVICE_CPU && result->status == STATUS_SKIPPED;
     }
     FORMAT(line, "%zu %s: %zu ok", all->records.count, all->records.count == 1 ? "case" : "cases", counts[STATUS_OK]);
     for (case_status status = STATUS_OK + 1; status < STATUS_COUNT; status++)
         if (counts[status])
             APPEND(line, ", %zu %s%s", counts[status], status_names[status],
                    status == STATUS_SKIPPED ? " for time" : "");
+    if (unaffordable)
+        APPEND(line, ". %s--budget SECONDS allows more",
+               has_card && !card_skipped ? "Only the CPU's cases were skipped; " : "");
     if (unused)
         APPEND(line, ". Times that cannot be right, and are not used: %zu", unused);
     FOR_EACH (run, all->runs)
