@@ -147,7 +147,7 @@ __attribute__((always_inline)) bool add_turns(block_sums *sums, uint panels, con
         add_band(sums, left, panel, band, diagonal);
     }
 #ifdef MAY_DECLINE
-    return diagonal && (declines(highs.seen) | declines(highs.seen + 1));
+    return diagonal && declines(highs.seen) + declines(highs.seen + 1) > 0; // the whole warp asks about both
 #else
     return false;
 #endif
