@@ -175,8 +175,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void gram_tiles(TILE_P
     const ulong first = begin + (ulong)work.split * TURN_ROWS;
     const uint tiles = (work.n + SIDE - 1) / SIDE;
     global uint *declined = (global uint *)(partials + flags_at);
-#ifndef MAY_DECLINE
-    if (REAL_BYTES == 4 && SIDE == 128 && flags_at != NO_FLAGS && !is_declined(&work, declined, tiles, diagonal_splits))
+#if !defined(MAY_DECLINE) && REAL_BYTES == 4 && SIDE == 128
+    if (flags_at != NO_FLAGS && !is_declined(&work, declined, tiles, diagonal_splits))
         return;
 #endif
     uint band = get_local_id(0) / 32;
