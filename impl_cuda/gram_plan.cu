@@ -149,16 +149,16 @@ struct planner {
     }
 
     // cuBLAS's syrk does not split k. It is near the units' rate where its tiles fill the card, unless k is short for
-    // n: then it takes kernels that are several times slower.
+    // n: then it takes kernels that are several times slower. The bounds are those of CUDA 13.0.
     double predict_library() const {
         const bool f64 = element == 8;
         const uint64_t side = 64, across = gs_divide_up(n, side), tiles = across * (across + 1) / 2;
         const bool long_enough =
-            f64 ? n * k >= 320000 || (n > 2048 && k >= 100) : n * k >= 650000 || (n >= 2200 && k >= 200);
+            f64 ? n * k >= 320000 || (n > 2048 && k >= 100) : (n * k >= 580000 && k >= 104) || (n >= 2144 && k >= 200);
         const double tensor = f64 ? std::max(rates.of(gram_units::fp64_m8), rates.of(gram_units::fp64_m16)) : 0;
         const double full_rate_row = side * side / std::max(rates.of(gram_units::fma), tensor);
         // With too few tiles it halves them, and is fast if columns are whole cache lines.
-        if (f64 && long_enough && k % 16 == 0 && 2 * tiles <= rates.processors && 3 * tiles >= rates.processors)
+        if (f64 && k >= 448 && k % 16 == 0 && 2 * tiles <= rates.processors && 3 * tiles >= rates.processors)
             return 12600 + static_cast<double>(k) * full_rate_row * 0.66;
         if (static_cast<double>(tiles) < (f64 ? 1.1 : 3.7) * rates.processors || !long_enough)
             return INFINITY;
