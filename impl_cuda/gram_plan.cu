@@ -153,13 +153,14 @@ struct planner {
     double predict_library() const {
         const bool f64 = element == 8;
         const uint64_t side = 64, across = gs_divide_up(n, side), tiles = across * (across + 1) / 2;
-        const bool long_enough =
-            f64 ? n * k >= 320000 || (n > 2048 && k >= 100) : (n * k >= 580000 && k >= 104) || (n >= 2144 && k >= 200);
+        const bool long_enough = f64 ? n * k >= 320000 || (n > 2048 && k >= 100)
+                                     : n * k >= (n >= 3320 && k >= 104 ? 580000 : 650000) || (n >= 2144 && k >= 200);
         const double tensor = f64 ? std::max(rates.of(gram_units::fp64_m8), rates.of(gram_units::fp64_m16)) : 0;
         const double full_rate_row = side * side / std::max(rates.of(gram_units::fma), tensor);
-        // With too few tiles it halves them, and is fast if columns are whole cache lines.
+        // With too few tiles it halves them, and is fast if the columns of A are whole cache lines, and those of C
+        // even.
         if (f64 && k >= 448 && k % 16 == 0 && 2 * tiles <= rates.processors && 3 * tiles >= rates.processors)
-            return 12600 + static_cast<double>(k) * full_rate_row * 0.66;
+            return 11500 + static_cast<double>(k) * full_rate_row * (n % 2 ? 1.1 : 0.66);
         if (static_cast<double>(tiles) < (f64 ? 1.1 : 3.7) * rates.processors || !long_enough)
             return INFINITY;
         const double row = full_rate_row * (f64 && is_aligned() ? 1.1 : 1.4);
