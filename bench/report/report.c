@@ -37,6 +37,20 @@ static bool draw_plots(report_contents *report, failure *why) {
     return drawn;
 }
 
+/* gnuplot takes one processor, which leaves another for a long run's spreadsheet. */
+static bool write_plots_and_spreadsheet(report_contents *report, failure *why) {
+    bool drawn = false, written = false;
+    failure why_not_written;
+#pragma omp parallel num_threads(2) if (report->results.records.count > 10000)
+    {
+#pragma omp master
+        drawn = draw_plots(report, why);
+#pragma omp single
+        written = spreadsheet_write(&report->results, report->folder, &why_not_written);
+    }
+    return drawn && (written || FAIL(why, "%s", why_not_written.text));
+}
+
 static label title_of(const result_set *all) {
     label title = {"gpusweep report"};
     if (all->runs.count > 1)
@@ -54,7 +68,7 @@ bool report_make(const char *const *folders, size_t count, const char *out, cons
         result_set_load(folders, count, &wanted->filter, &contents.results, why) &&
         headlines_find(all, wanted->filter.keeps ? HEADLINES_OF_CHOICE : HEADLINES_OF_REPORT, &contents.headlines, why);
     label title = made ? title_of(all) : (label){""};
-    made = made && folder_make(out, why) && spreadsheet_write(all, out, why) && draw_plots(&contents, why) &&
+    made = made && folder_make(out, why) && write_plots_and_spreadsheet(&contents, why) &&
            cited_files_copy(&contents, why) &&
            document_write(out, "report.md", title.text, put_report, &contents, why) &&
            document_write(out, "report.html", title.text, put_report, &contents, why) &&

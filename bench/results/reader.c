@@ -65,36 +65,53 @@ static bool take_line(const char *file, const text_line *line, uint32_t number, 
     return FAIL(why, "the line is damaged: %s", error.text);
 }
 
+typedef struct {
+    text_line lines[BATCH];
+    size_t count;
+} line_batch;
+
+static void read_batch(FILE *stream, size_t most, line_batch *batch) {
+    ssize_t length;
+    text_line *line = batch->lines;
+    while (line < batch->lines + most && (length = getline(&line->text, &line->capacity, stream)) > 0)
+        line++->length = (size_t)length;
+    batch->count = (size_t)(line - batch->lines);
+}
+
+/* The calling thread takes one batch while the others start to parse the next. */
 static bool read_lines(const char *file, bool briefly, line_taker *take, void *context, failure *why) {
     FILE *stream = fopen(file, "re");
     if (!stream)
         return errno == ENOENT || FAIL(why, "cannot read %s: %s", file, strerror(errno));
-    text_line lines[BATCH] = {{0}};
+    line_batch batches[2] = {0};
     uint32_t number = 0;
     int threads = 1;
     bool read = true;
-    for (size_t count = 1; read && count;) {
-        ssize_t length;
+    for (size_t turn = 0; read && (!turn || batches[turn % 2].count); turn++) {
+        line_batch *parsed = &batches[turn % 2], *next = &batches[!(turn % 2)];
         if (number == LINES_BEFORE_THREADS)
             threads = (int)gs_min(host_threads(), MOST_THREADS);
-        for (count = 0; count < (threads > 1 ? BATCH : 1) &&
-                        (length = getline(&lines[count].text, &lines[count].capacity, stream)) > 0;)
-            lines[count++].length = (size_t)length;
-#pragma omp parallel for schedule(dynamic, 16) num_threads(threads)
-        for (size_t i = 0; i < count; i++) {
-            json_decref(lines[i].value);
-            if (briefly)
-                cut_details(&lines[i]);
-            lines[i].value = json_loadb(lines[i].text, lines[i].length, 0, NULL);
+        read_batch(stream, threads > 1 ? BATCH : 1, next);
+#pragma omp parallel num_threads(threads)
+        {
+#pragma omp master
+            for (size_t i = 0; read && i < parsed->count; i++)
+                read = take_line(file, &parsed->lines[i], ++number, take, context, why) ||
+                       failure_at(why, "%s, line %u", file, number);
+#pragma omp for schedule(dynamic, 16)
+            for (size_t i = 0; i < next->count; i++) {
+                text_line *line = &next->lines[i];
+                json_decref(line->value);
+                if (briefly)
+                    cut_details(line);
+                line->value = json_loadb(line->text, line->length, 0, NULL);
+            }
         }
-        for (size_t i = 0; read && i < count; i++)
-            read = take_line(file, &lines[i], ++number, take, context, why) ||
-                   failure_at(why, "%s, line %u", file, number);
     }
     read = read && (!ferror(stream) || FAIL(why, "cannot read %s: %s", file, strerror(errno)));
-    for (size_t i = 0; i < BATCH; i++) {
-        free(lines[i].text);
-        json_decref(lines[i].value);
+    for (size_t i = 0; i < 2 * (size_t)BATCH; i++) {
+        free(batches[i % 2].lines[i / 2].text);
+        json_decref(batches[i % 2].lines[i / 2].value);
     }
     (void)fclose(stream);
     return read;
