@@ -26,7 +26,7 @@ static void reserve(const scatter *plan, extent *x, extent *y) {
     double peak = device->highest;
     widen(x, 0.05);
     widen(x, peak > 0 && device->copy > 0 ? 4 * peak / device->copy : 10);
-    widen(y, peak > 0 ? 2 * peak : device->copy * x->high * 2);
+    widen(y, peak > 0 ? 4 * peak : device->copy * x->high * 2);
     if (device->copy > 0)
         widen(y, device->copy * x->low / 2);
 }
@@ -42,8 +42,8 @@ static void decorate(FILE *script, const scatter *plan, gs_precision precision, 
             x.low, device->copy * x.low, ridge, device->copy * ridge, line, label_rate(device->copy, "B").text);
     if (peak > 0)
         put(script,
-            "set arrow from %g,%g to %g,%g %s\nset label 2 'matrix peak, %s' at %g,%g right offset 0,1.2 font ',11'\n",
-            ridge, peak, x.high, peak, line, label_rate(peak, "flop").text, x.high, peak);
+            "set arrow from %g,%g to %g,%g %s\nset label 2 'top: matrix peak, %s' at graph 0.02, 0.89 font ',11'\n",
+            ridge, peak, x.high, peak, line, label_rate(peak, "flop").text);
 }
 
 static roof roof_of(const result_set *all, const record *target) {

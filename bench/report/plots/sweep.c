@@ -116,6 +116,9 @@ static bool plot_workload(const result_set *all, size_entry *sizes, size_t count
             return false;
     view->axis = NO_AXIS;
     view->size_count = 0;
+    /* A probe that is left over has a single series, and in one precision only. */
+    for (size_t i = 0; i < count; i++)
+        sizes[i].plotted |= sizes[i].probe;
     for (size_t i = 0; i < count && view->size_count < MOST_CATEGORIES; i++)
         if (!sizes[i].plotted)
             view->sizes[view->size_count++] = sizes[i].spec;

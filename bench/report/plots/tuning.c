@@ -30,7 +30,9 @@ static void put_script(FILE *script, const ranking *ranked, size_t rows) {
     for (size_t row = 0; row < rows; row++)
         put(script, "%s%s %zu", row ? ", " : "",
             quoted("%.90s", options_of_setting(&ranked->items[row].result->kernel).text).text, row);
-    put(script, ")\nset title %s\nset xlabel %s\nset xrange [%g:%g]\nset yrange [%g:-1]\nset key top right\n",
+    put(script,
+        ")\nset tmargin 3\nset label 1 %s at screen 0.5, graph 1 center offset 0, 1.5\n"
+        "set xlabel %s\nset xrange [%g:%g]\nset yrange [%g:-1]\nset key top right\n",
         quoted("%s on %s: the best %zu of %zu settings", case_label(&best->spec).text, best->backend, rows,
                ranked->count)
             .text,
