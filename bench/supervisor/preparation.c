@@ -55,6 +55,8 @@ static void start_builders(build_queue *queue, const plan *cases) {
             queue_case(queue, &planned->spec, true);
     }
     size_t count = gs_min(gs_min(MOST_BUILDERS, (host_threads() + 1) / 2), queue->requests.count);
+    /* Each has a context, which takes some hundred megabytes of the card. */
+    count = gs_min(count, gs_divide_up(on->found->device.memory_bytes, UINT64_C(2) << 30));
     for (size_t i = 0; i < count; i++)
         if (link_start(&queue->builders[i], on->found->module.text, on->inputs, NULL, &(failure){0}))
             link_send(&queue->builders[i], &(worker_request){.kind = REQUEST_OPEN, .index = on->found->index},
