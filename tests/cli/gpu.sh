@@ -31,6 +31,19 @@ test_real_files_on_the_other_tuned_paths() {
     every '.status == "ok"'
 }
 
+test_the_a100s_gram_at_odd_sizes_and_on_real_files() {
+    needs_device cuda '(.driver | test("capability (8|9|10)[.]0"))' "no GPU with FP64 tensor cores"
+    local file command=(run gram --backend cuda --variant tuned --architecture sm_80)
+    sweeps 0 "${command[@]}" --suite quick --axis n=17,33,129,259 --axis k=1,577,20011
+    every '.status == "ok"'
+    records 'any(.path | contains("m8n8k4"))'
+    [[ -d $data ]] || skip "the real input files are not here"
+    for file in "$data"/*.csv "$data"/*.mtx; do
+        sweeps 0 "${command[@]}" --precision f64 --input "$file"
+        every '.status == "ok" and .check.checked == .check.outputs'
+    done
+}
+
 test_generated_files_on_cuda() {
     needs_gpu cuda
     generated_files_give_their_values cuda 150000
