@@ -12,9 +12,12 @@ enum { SIDE, SPLITS, THREADS, NARROW }; /* positions in the plan's state */
 enum {
     LARGEST_SIDE = 2048,
     MOST_COPY_BYTES = 256 << 20,
-    NARROW_COLUMNS = 80,
+    NARROW_COLUMNS = 72,
+    UNALIGNED_NARROW_COLUMNS = 40,
+    LONG_COLUMN = 2048,
     /* Costs, in the time of one multiply-add of one lane. */
     READ_COST = 4,              /* of an element of A */
+    PACK_COST = 16,             /* of the same, where it goes into a panel */
     WRITE_COST = 32,            /* of an element of C or of a copy */
     TASK_COST = 2000 * LANES,   /* of starting a task, with nothing fetched ahead */
     WAKE_COST = 170000 * LANES, /* of the threads */
@@ -48,11 +51,18 @@ static bool launch_library(const gs_piece *piece, gs_error *error) {
     return true;
 }
 
+/* Dot products read A where it lies. Where its columns do not start on a vector, their loads straddle cache lines, and
+ * packing pays sooner. */
+static bool is_narrow(uint64_t n, uint64_t k) {
+    return k >= 2 * n && n <= (k % LANES && k > LONG_COLUMN ? UNALIGNED_NARROW_COLUMNS : NARROW_COLUMNS);
+}
+
 /* The time until the last thread is done. A tile on the diagonal is one unit of work, and any other two. */
 static double estimate(uint64_t n, uint64_t k, uint64_t side, uint64_t splits, uint64_t threads) {
     uint64_t tiles = gs_divide_up(n, side), units = tiles * tiles * splits;
     double width = (double)gs_min(side, n), outputs = width * (width + 1) / 2;
-    double unit = (double)gs_divide_up(k, splits) * (outputs + READ_COST * width) + WRITE_COST * outputs + TASK_COST;
+    double row = outputs + (is_narrow(n, k) ? READ_COST : PACK_COST) * width;
+    double unit = (double)gs_divide_up(k, splits) * row + WRITE_COST * outputs + TASK_COST;
     if (threads == 1)
         return (double)units * unit;
     /* Threads never run quite level, and a smaller last task leaves less to wait for. */
@@ -73,7 +83,7 @@ static uint64_t panel_elements(const gs_plan *plan, uint64_t n) {
 static bool prepare_tuned(gs_queue *queue, const gs_problem *problem, gs_plan *plan, gs_error *error) {
     (void)queue, (void)error;
     uint64_t n = problem->size[GS_GRAM_N], k = problem->size[GS_GRAM_K], threads = (uint64_t)omp_get_max_threads();
-    bool narrow = n <= NARROW_COLUMNS && k >= 2 * n;
+    bool narrow = is_narrow(n, k);
     uint64_t fewest = gs_divide_up(n, LARGEST_SIDE), most = narrow ? 1 : fewest + threads + 8;
     uint64_t most_splits = gs_min(16 * threads, 1 + MOST_COPY_BYTES / REAL_BYTES / n / n);
     plan->state[NARROW] = narrow;

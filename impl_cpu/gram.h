@@ -17,10 +17,10 @@ typedef struct {
 } gram_task;
 
 enum {
-    PACKED_DEPTH = 256,                         /* rows of A in a panel */
-    PACKED_STRIDE = (PACKED_DEPTH + 1) * LANES, /* between panels; the spare vector staggers their cache sets */
-    PACKED_MULTIPLE = LANES > 4 ? LANES : 4,    /* of a tile's side */
-    LINE = 64 / REAL_BYTES,                     /* elements in a cache line */
+    PACKED_DEPTH = VECTOR_BYTES == 64 ? 512 : 256, /* most rows of A in a panel */
+    PACKED_STRIDE = (PACKED_DEPTH + 1) * LANES,    /* between panels; the spare vector staggers their cache sets */
+    PACKED_MULTIPLE = LANES > 4 ? LANES : 4,       /* of a tile's side */
+    LINE = 64 / REAL_BYTES,                        /* elements in a cache line */
 };
 
 /* The task covers all of C. */
