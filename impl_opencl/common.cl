@@ -14,6 +14,11 @@ typedef float16 real16;
 #define WIDE 4
 #endif
 
+// PoCL prints "1 warning generated." among our own output for each loop that it declines to unroll.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 // Some drivers compute get_global_id in 32 bits.
 ulong item_along(uint dimension) {
     return (ulong)get_group_id(dimension) * get_local_size(dimension) + get_local_id(dimension);

@@ -40,6 +40,15 @@ test_a_cache_that_pocl_cannot_write_is_named() {
     has stderr "$scratch/file/.cache/pocl: Not a directory"
 }
 
+# The size is one at which altsum takes its first pass, whose loops PoCL does not all unroll.
+test_pocl_prints_no_warning_as_it_compiles_our_kernels() {
+    needs_pocl
+    POCL_CACHE_DIR=$scratch/cache sweeps 0 run altsum --backend opencl --variant tuned --precision f32 \
+        --axis items=1000 --axis rows=10000 --axis width=200
+    holds out/results.jsonl 'length == 1 and .[0].status == "ok"'
+    ! grep -q "warning generated" stderr || fail "the compiler's warning reached the terminal"
+}
+
 test_mesa_without_its_variable_gets_a_hint() {
     needs_pocl
     DRIVER=rusticl RUSTICL_ENABLE='' exits 2 "${small[@]}" --backend "$driver"
