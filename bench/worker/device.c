@@ -116,7 +116,9 @@ bool device_prepare_eviction(worker_device *device, gs_error *error) {
     if (device->about.uses_mirror && !device->eviction_mirror) {
         device->eviction_mirror = pages_allocate(with_guards(device->eviction_bytes));
         if (!device->eviction_mirror)
-            return gs_fail(error, GS_CAUSE_HOST_MEMORY, "mmap", 0, "no memory for the buffer that clears the caches");
+            return gs_fail(error, GS_CAUSE_HOST_MEMORY, "mmap", 0,
+                           "at any size, clearing this processor's caches needs a buffer of %s, which was refused",
+                           label_bytes((double)device->eviction_bytes).text);
         /* Untouched pages would all be the kernel's one page of zeros. */
         bytes_set(device->eviction_mirror, 1, with_guards(device->eviction_bytes));
     }

@@ -49,12 +49,18 @@ test_a_memory_limit_is_named_and_nothing_hangs() {
     (ulimit -v 400000 && "$gpusweep" list) >/dev/null 2>&1 || skip "a sanitizer needs more address space than the cap"
     local gram=(run gram --backend cpu --variant "library,tuned" --precision f32 --axis n=100 --suite quick)
     export OMP_NUM_THREADS=2
-    (ulimit -v 200000 && sweeps 0 "${gram[@]}" --axis k=1000)
+    # The buffer that clears the caches is twice their size, so the limits (in KiB) follow the processor.
+    sweeps 0 "${gram[@]}" --axis k=1000
+    local buffer limit
+    buffer=$(jq '.machine.cache_bytes / 512 | floor' out/run.json)
+    limit=$((buffer + 150000))
+    (ulimit -v $limit && sweeps 0 "${gram[@]}" --axis k=1000)
     statuses "out-of-memory ok"
-    records '.[0].error.message | contains("ulimit -v 200000")'
-    (ulimit -v 1000000 && sweeps 0 "${gram[@]}" --axis k=1000,4000000)
+    records '.[0].error.message | contains("OpenBLAS needs") and contains("ulimit -v '$limit'")'
+    limit=$((buffer + 950000))
+    (ulimit -v $limit && sweeps 0 "${gram[@]}" --axis k=1000,4000000)
     statuses "ok ok out-of-memory out-of-memory"
-    records '.[2:] | all(.error.message | contains("ulimit -v 1000000"))'
+    records '.[2:] | all(.error.message | contains("ulimit -v '$limit'"))'
 }
 
 "test_$2"
