@@ -63,7 +63,7 @@ static bool check_highest(const plan *cases, const request *asked, const inputs 
 static bool search_all(run_state *run, const plan *cases, const request *asked, failure *why) {
     for (target *on = run->targets.items; on < run->targets.items + run->targets.count; on++) {
         for (size_t i = 0; i < cases->count && !interrupted(); i++) {
-            if (!target_runs(on, &cases->cases[i].spec))
+            if (!target_runs(on, &cases->cases[i]))
                 continue;
             boundary search = {.run = run,
                                .on = on,

@@ -49,7 +49,7 @@ static bool soak_all(run_state *run, const plan *cases, failure *why) {
     size_t count = 0;
     for (size_t i = 0; i < cases->count; i++)
         for (size_t on = 0; on < run->targets.count; on++)
-            count += is_first_of_kernel(cases, i) && target_runs(&run->targets.items[on], &cases->cases[i].spec);
+            count += is_first_of_kernel(cases, i) && target_runs(&run->targets.items[on], &cases->cases[i]);
     if (count > 1)
         notice(
             "note: %zu soaks, one for each backend, variant and precision; --calls is for each, and --duration for all",
@@ -64,7 +64,7 @@ static bool soak_all(run_state *run, const plan *cases, failure *why) {
                                               .duration_s = given->duration_s / (double)count,
                                               .threads = (uint32_t)given->threads,
                                               .fresh_handles = given->fresh_handles}};
-            went_well = !is_first_of_kernel(cases, i) || !target_runs(on, &cases->cases[i].spec) ||
+            went_well = !is_first_of_kernel(cases, i) || !target_runs(on, &cases->cases[i]) ||
                         (gather_sizes(run, cases, &cases->cases[i].spec, &series, why) &&
                          soak_series_run(&series, &all, why) && write_summary(run, &all, why));
         }

@@ -56,10 +56,6 @@ static bool share_turn(const run_state *run, const target *a, const target *b) {
            (run->given->concurrent && is_card(a) && is_card(b) && text_equal(a->found->backend, b->found->backend));
 }
 
-static bool runs_case(const target *on, const planned_case *planned) {
-    return target_runs(on, &planned->spec) && (!planned->optional || target_has_optional(on, &planned->spec));
-}
-
 static double forecast_rest(const sweep_state *state, const group *which) {
     double rest_s = 0;
     size_t stride = gs_divide_up(state->cases->count, 1000);
@@ -167,7 +163,7 @@ static bool take_case(sweep_state *state, thread_pool *pool, failure *why) {
         const record *done = state->resumed ? run_find(state->run, each->on, &planned->spec) : NULL;
         if (done)
             forecast_learn(&each->costs, done);
-        each->pending = !done && runs_case(each->on, planned);
+        each->pending = !done && target_runs(each->on, planned);
         pending += each->pending;
         running += each->pending && !each->on->lost;
     }

@@ -15,14 +15,13 @@ static const user_kernel *kernel_for(const target *on, const bench_case *spec, c
                : NULL;
 }
 
-bool target_runs(const target *on, const bench_case *spec) {
-    return !case_is_users(spec) || kernel_for(on, spec, &on->settings);
-}
-
-bool target_has_optional(const target *on, const bench_case *spec) {
+bool target_runs(const target *on, const planned_case *planned) {
+    const bench_case *spec = &planned->spec;
+    if (case_is_users(spec))
+        return kernel_for(on, spec, &on->settings);
     label name;
     FORMAT(name.text, "%s %s", spec->workload->name, spec->variant);
-    return text_list_has(on->found->details.optional_kernels, name.text);
+    return !planned->optional || text_list_has(on->found->details.optional_kernels, name.text);
 }
 
 static void identify(const target *on, const settings *how, record *result) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "devices/inventory.h"
-#include "plan/options.h"
+#include "plan/plan.h"
 #include "protocol/link.h"
 #include "results/diagnosis.h"
 
@@ -34,9 +34,8 @@ void targets_free(target_list *chosen);
 /* user_kernels.c: applies --kernel. It shows the compiler's messages, and fails where a kernel cannot run. */
 bool targets_take_kernels(const options *given, inventory *all, target_list *chosen, failure *why);
 
-/* False for the variant `user` where no --kernel is in its language. */
-bool target_runs(const target *on, const bench_case *spec);
-bool target_has_optional(const target *on, const bench_case *spec);
+/* False for the variant `user` where no --kernel is in its language, and for an optional variant that it lacks. */
+bool target_runs(const target *on, const planned_case *planned);
 /* A record of this case on this target, with no outcome yet. */
 record target_record(const target *on, const bench_case *spec);
 

@@ -119,7 +119,7 @@ bool tuning_run(run_state *run, plan *cases, failure *why) {
             continue;
         }
         FOR_EACH (on, run->targets)
-            if (target_runs(on, &planned.spec) && !tune_case(run, on, &planned.spec, why))
+            if (target_runs(on, &planned) && !tune_case(run, on, &planned.spec, why))
                 return false;
     }
     cases->count = others;

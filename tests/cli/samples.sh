@@ -194,6 +194,10 @@ test_a_peer_that_one_backend_has_is_left_out_elsewhere() {
     records 'map(.variant) == ["naive", "library", "tuned"]'
     sweeps 3 run norm --backend cpu --precision f32 --suite quick --axis n=100 --variant cub
     statuses unsupported
+    sweeps 0 limits norm --backend cpu --precision f32 --axis n=100:101
+    records 'map(.variant) | unique == ["library", "naive", "tuned"]'
+    sweeps 0 soak norm --backend cpu --precision f32 --axis n=100 --calls 3
+    records 'map(.variant) | unique == ["library", "naive", "tuned"]'
 }
 
 test_gpu_skipping_finished_work_gains_nothing_in_cuda() {
