@@ -4,6 +4,8 @@
 
 /* Less growth than this is an allocator settling. */
 static const double least_leak_bytes = 256 * 1024, least_leak_per_call = 8;
+/* Over its first few dozen calls, a driver that warms up can grow steadily by a megabyte or two. */
+static const double warming_calls = 100, warming_bytes = 4 << 20;
 static const double least_slowdown = 1.1;
 
 static trend trend_in(const soak_reading *points, size_t count, size_t member) {
@@ -16,10 +18,12 @@ static trend trend_in(const soak_reading *points, size_t count, size_t member) {
     return trend_of(calls, values, count);
 }
 
-static memory_growth growth_of(trend memory) {
-    return (memory_growth){.known = memory.known && memory.late != 0,
-                           .leak = memory.grows && memory.late - memory.early >= least_leak_bytes &&
-                                   memory.slope >= least_leak_per_call,
+static memory_growth growth_of(trend memory, uint64_t calls) {
+    const double bytes = memory.late - memory.early;
+    const bool grew = memory.grows && bytes >= least_leak_bytes && memory.slope >= least_leak_per_call;
+    const bool may_be_warming = grew && (double)calls < warming_calls && bytes < warming_bytes;
+    return (memory_growth){.known = memory.known && memory.late != 0 && !may_be_warming,
+                           .leak = grew && !may_be_warming,
                            .bytes_per_call = memory.slope};
 }
 
@@ -27,8 +31,9 @@ void soak_judge(soak_outcome *outcome, size_t first, size_t count, double gained
     const soak_reading *points = count ? outcome->points.items + first : NULL;
     trend device = trend_in(points, count, offsetof(soak_reading, device_bytes));
     trend time = trend_in(points, count, offsetof(soak_reading, call_s));
-    outcome->host_memory = growth_of(trend_in(points, count, offsetof(soak_reading, host_bytes)));
-    outcome->device_memory = growth_of(device);
+    const uint64_t calls = count ? points[count - 1].calls - points[0].calls : 0;
+    outcome->host_memory = growth_of(trend_in(points, count, offsetof(soak_reading, host_bytes)), calls);
+    outcome->device_memory = growth_of(device, calls);
     /* The card's free memory counts every process. The growth is ours only if our worker's end gave it back. */
     outcome->device_memory.others = outcome->device_memory.leak && gained_bytes < (device.late - device.early) / 2;
     outcome->device_memory.leak &= !outcome->device_memory.others;

@@ -114,9 +114,8 @@ s/real \*a/float *a/|parameter 1 of multiply_kernel points to the other precisio
 END
 }
 
-# Too short for its verdict on leaks to mean anything, and so for its exit status.
 soaks_without_failure() {
-    "$gpusweep" soak "$@" --calls 20 --threads 2 --fresh-handles --out soaked >stdout 2>stderr || true
+    exits 0 soak "$@" --calls 20 --threads 2 --fresh-handles --out soaked
     holds soaked/soak.json '.failures == 0 and (.series | map(select(.variant == "user") | .calls) == [20])'
 }
 

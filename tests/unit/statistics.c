@@ -1,5 +1,6 @@
 /* Intervals, trends, and the claim's verdicts. */
 #include "analysis/claim.h"
+#include "analysis/soak.h"
 #include "results/trend.h"
 #include "testing.h"
 
@@ -57,6 +58,24 @@ TEST(steady_growth_is_a_trend_and_one_step_is_not) {
     assert_false(trend_of(x, stepping, 100).grows || trend_of(x, warming, 100).grows || trend_of(x, growing, 5).known);
 }
 
+static memory_growth host_memory_after(uint64_t calls, double bytes_a_call) {
+    soak_reading points[20];
+    for (uint64_t i = 0; i < COUNT_OF(points); i++) {
+        points[i] = (soak_reading){.calls = (i + 1) * calls / COUNT_OF(points), .call_s = 1};
+        points[i].host_bytes = 1e8 + bytes_a_call * (double)points[i].calls;
+    }
+    soak_outcome outcome = {.calls = calls, .points = {.items = points, .count = COUNT_OF(points)}};
+    soak_judge(&outcome, 0, COUNT_OF(points), 0);
+    return outcome.host_memory;
+}
+
+TEST(a_driver_that_warms_up_is_no_leak) {
+    assert_false(host_memory_after(20, 60e3).leak || host_memory_after(20, 60e3).known);
+    assert_true(host_memory_after(20, 0).known);
+    assert_true(host_memory_after(20, 1e6).leak);
+    assert_true(host_memory_after(200, 60e3).leak);
+}
+
 /* Times relative to OpenCL's. */
 static arm_samples samples_with(double cuda, double debug, double control, double noise) {
     arm_samples samples = {.testable = true};
@@ -99,6 +118,7 @@ int main(void) {
         cmocka_unit_test(ratio_intervals_cover_the_truth_95_percent_of_the_time),
         cmocka_unit_test(a_failure_rate_has_an_interval_even_at_zero),
         cmocka_unit_test(steady_growth_is_a_trend_and_one_step_is_not),
+        cmocka_unit_test(a_driver_that_warms_up_is_no_leak),
         cmocka_unit_test(every_verdict_is_reached),
         cmocka_unit_test(the_second_claim_has_its_own_verdict),
     };
