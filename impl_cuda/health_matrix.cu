@@ -35,6 +35,28 @@ bool has_unit(gs_probe_type type, int capability) {
 cublasLtHandle_t library;
 void *workspace;
 
+// The algorithm that cuBLASLt ranks at `rank`, counting from 0, or the last that it offers.
+bool find_algorithm(cublasLtMatmulDesc_t product, cublasLtMatrixLayout_t operand, cublasLtMatrixLayout_t result,
+                    uint64_t row_bytes, uint64_t rank, cublasLtMatmulAlgo_t *algorithm, gs_error *error) {
+    constexpr int most = 8;
+    const auto alignment = static_cast<uint32_t>(gs_min(256, row_bytes & -row_bytes)); // b starts at any of its rows
+    cublasLtMatmulPreferenceOpaque_t wishes;
+    cublasLtMatmulHeuristicResult_t offered[most];
+    int count = 0;
+    if (!BLAS_CALL(cublasLtMatmulPreferenceInit, &wishes) ||
+        !BLAS_CALL(cublasLtMatmulPreferenceSetAttribute, &wishes, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                   &workspace_bytes, sizeof workspace_bytes) ||
+        !BLAS_CALL(cublasLtMatmulPreferenceSetAttribute, &wishes, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
+                   &alignment, sizeof alignment) ||
+        !BLAS_CALL(cublasLtMatmulAlgoGetHeuristic, library, product, operand, operand, result, result, &wishes, most,
+                   offered, &count))
+        return false;
+    if (count < 1)
+        return gs_fail(error, GS_CAUSE_UNSUPPORTED, "cublasLtMatmulAlgoGetHeuristic", 1, "it offers no algorithm");
+    *algorithm = offered[gs_min(rank, static_cast<uint64_t>(count - 1))].algo;
+    return true;
+}
+
 } // namespace
 
 bool launch_matrix_probe(gs_queue *queue, const gs_probe *probe, gs_error *error) {
@@ -54,6 +76,7 @@ bool launch_matrix_probe(gs_queue *queue, const gs_probe *probe, gs_error *error
                                                : &one_i32;
     cublasLtMatmulDescOpaque_t product;
     cublasLtMatrixLayoutOpaque_t operand, result;
+    cublasLtMatmulAlgo_t algorithm;
     return (library || BLAS_CALL(cublasLtCreate, &library)) &&
            (workspace || CUDA_CALL(cudaMalloc, &workspace, workspace_bytes)) &&
            BLAS_CALL(cublasLtMatmulDescInit, &product, type.compute, type.sum) &&
@@ -61,8 +84,10 @@ bool launch_matrix_probe(gs_queue *queue, const gs_probe *probe, gs_error *error
                      sizeof transposed) &&
            BLAS_CALL(cublasLtMatrixLayoutInit, &operand, type.operand, k, n, static_cast<int64_t>(k)) &&
            BLAS_CALL(cublasLtMatrixLayoutInit, &result, type.sum, n, n, static_cast<int64_t>(n)) &&
+           (!probe->key ||
+            find_algorithm(&product, &operand, &result, k * type.bytes, probe->key, &algorithm, error)) &&
            BLAS_CALL(cublasLtMatmul, library, &product, one, probe->a, &operand,
                      static_cast<const char *>(probe->b) + probe->first * k * type.bytes, &operand, &zero,
-                     probe->target, &result, probe->target, &result, nullptr, workspace, workspace_bytes,
-                     queue->stream);
+                     probe->target, &result, probe->target, &result, probe->key ? &algorithm : nullptr, workspace,
+                     workspace_bytes, queue->stream);
 }

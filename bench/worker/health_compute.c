@@ -8,7 +8,7 @@
 #include "results/statistics.h"
 #include "worker/health.h"
 
-enum { A_ROWS = 61, B_ROWS = 67, SHIFTS = 8, MOST_UNITS = 4096, LOAD_POINTS = 200 };
+enum { A_ROWS = 61, B_ROWS = 67, SHIFTS = 8, ALGORITHMS = 4, MOST_UNITS = 4096, LOAD_POINTS = 200 };
 
 static const double longest_launch_s = 0.1; /* far under any watchdog */
 
@@ -238,16 +238,19 @@ static bool prepare_matrix(probe_run *run, gs_probe_type type, uint64_t depth, c
 
 /* ---- The checks ---- */
 
-static bool measure_rate(probe_run *run, checked_work *job) {
+/* A library's first choice of algorithm is not always its fastest. Each runs at least twice, since the first loads it.
+ */
+static bool measure_rate(probe_run *run, checked_work *job, unsigned algorithms) {
     double seconds = 0, started = clock_now();
     unsigned launches = 0;
     do {
         gs_tally tally;
+        job->work.key = launches % algorithms;
         if (!time_work(run, job, &seconds) || !probe_collect(run, &tally) ||
             (job->units.bytes && !compare_units(run, job, &tally)))
             return false;
         probe_add_flaws(run, &tally);
-    } while (probe_keep_time(run, job->operations, seconds, ++launches, started));
+    } while (probe_keep_time(run, job->operations, seconds, ++launches, started) || launches < 2 * algorithms);
     return true;
 }
 
@@ -255,7 +258,7 @@ bool check_compute(probe_run *run) {
     checked_work job = {0};
     if (run->type == GS_TYPE_F64 && !run->device->about.fp64)
         return gs_fail(run->error, GS_CAUSE_UNSUPPORTED, "", 0, "the device has no fp64");
-    return prepare_fma(run, run->type, &job) && measure_rate(run, &job);
+    return prepare_fma(run, run->type, &job) && measure_rate(run, &job, 1);
 }
 
 bool check_matrix(probe_run *run) {
@@ -263,7 +266,7 @@ bool check_matrix(probe_run *run) {
     if (!prepare_matrix(run, run->type, 1, &job))
         return false;
     FORMAT(run->check->detail, "products of %llu cubed", (unsigned long long)job.work.count);
-    return measure_rate(run, &job);
+    return measure_rate(run, &job, ALGORITHMS);
 }
 
 /* The work that draws the most power, of what the device has. Long sums leave little of the time to checking. */

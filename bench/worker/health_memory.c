@@ -216,10 +216,11 @@ bool check_latency(probe_run *run) {
     return true;
 }
 
-/* The first transfers meet the host's caches, in which it has just written or checked the data. */
+/* Other work on the host slows single transfers by up to a third, so the link's own rate shows only in the best of many
+ * short ones. */
 static bool time_transfers(const probe_run *run, const probe_buffer *buffer, bool up, double *best) {
     const double started = clock_now();
-    for (int i = 0; i < 3 || (i < 40 && clock_now() - started < 0.2); i++) {
+    for (int i = 0; i < 3 || (i < 400 && clock_now() - started < 0.3); i++) {
         double seconds = 0;
         if (!probe_start_clock(run) ||
             !(up ? probe_upload(run, buffer, 0, run->host, buffer->bytes)
@@ -235,7 +236,7 @@ static bool time_transfers(const probe_run *run, const probe_buffer *buffer, boo
 /* What goes up is checked on the device, and what comes down, which the device wrote, on the host. */
 bool check_link(probe_run *run) {
     health_check *check = run->check;
-    const uint64_t bytes = check->bytes = probe_fit(run, MEBIBYTES(256), 1);
+    const uint64_t bytes = check->bytes = probe_fit(run, MEBIBYTES(64), 1);
     probe_buffer buffer;
     if (run->device->about.kind != GS_DEVICE_DISCRETE_GPU)
         return gs_fail(run->error, GS_CAUSE_UNSUPPORTED, "", 0, "it shares the host's memory");

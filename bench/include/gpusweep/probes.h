@@ -23,7 +23,8 @@ typedef enum {
     GS_PROBE_FMA,
     /* target[j * count + i] is the dot product of a's row i and b's row first + j, for i and j under `count`, a
      * multiple of 64. A row has `steps` numbers of `type`. Sums are in f64 for f64, 32-bit integers for i8, and
-     * otherwise f32. Every type but f32 is declined unless the device has matrix units for it. */
+     * otherwise f32. Every type but f32 is declined unless the device has matrix units for it. Where a library offers
+     * several algorithms, `key` may choose among them, and 0 is its first choice. */
     GS_PROBE_MATRIX,
     /* One thread replaces i, at first `first`, by word i of `a`, `steps` times, and stores it in `target`. */
     GS_PROBE_CHASE,
