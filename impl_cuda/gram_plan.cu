@@ -65,9 +65,20 @@ struct schedule {
     }
 };
 
+// Where k is short for n, cuBLAS's syrk takes kernels that are up to four times slower. In f32 the border is a
+// staircase, and each pair is the least n and k of a step. The bounds are those of CUDA 13.0.
+bool is_long_enough_for_syrk(uint64_t n, uint64_t k, bool f64) {
+    static constexpr uint64_t steps[][2] = {{0, 380},    {1939, 288}, {1965, 259}, {2127, 200},
+                                            {3222, 169}, {3650, 136}, {4770, 113}, {6500, 100}};
+    if (f64)
+        return n * k >= 320000 || (n > 2048 && k >= 100);
+    return std::any_of(std::begin(steps), std::end(steps), [&](auto step) { return n >= step[0] && k >= step[1]; });
+}
+
 struct planner {
     uint64_t n, k, element;
     card_rates rates;
+    bool overlap; // as gram_launch takes it
 
     bool is_aligned() const {
         return k % gram_alignment == 0;
@@ -106,7 +117,10 @@ struct planner {
             return time;
         const auto partial_bytes =
             static_cast<double>(gram_scratch_bytes(kernel, layout) * gs_min(n, kernel.side) / kernel.side);
-        return time + pass_cycles + partial_bytes / rates.bytes * partial_cost +
+        // Without overlap, the second pass and its blocks start only after the first has ended.
+        const double summed_tiles = layout.shared() + layout.tiles, wait_cycles = 2200, output_cycles = 0.92;
+        const double late = wait_cycles + summed_tiles * kernel.side * kernel.side * output_cycles / rates.processors;
+        return time + (overlap ? 0 : late) + pass_cycles + partial_bytes / rates.bytes * partial_cost +
                std::max(layout.splits, layout.diagonal_splits) * split_cycles;
     }
 
@@ -148,20 +162,17 @@ struct planner {
         return all;
     }
 
-    // cuBLAS's syrk does not split k. It is near the units' rate where its tiles fill the card, unless k is short for
-    // n: then it takes kernels that are several times slower. The bounds are those of CUDA 13.0.
+    // cuBLAS's syrk does not split k. It is near the units' rate where its tiles fill the card and k is long enough.
     double predict_library() const {
         const bool f64 = element == 8;
         const uint64_t side = 64, across = gs_divide_up(n, side), tiles = across * (across + 1) / 2;
-        const bool long_enough = f64 ? n * k >= 320000 || (n > 2048 && k >= 100)
-                                     : n * k >= (n >= 3320 && k >= 104 ? 580000 : 650000) || (n >= 2144 && k >= 200);
         const double tensor = f64 ? std::max(rates.of(gram_units::fp64_m8), rates.of(gram_units::fp64_m16)) : 0;
         const double full_rate_row = side * side / std::max(rates.of(gram_units::fma), tensor);
         // With too few tiles it halves them, and is fast if the columns of A are whole cache lines, and those of C
         // even.
         if (f64 && k >= 448 && k % 16 == 0 && 2 * tiles <= rates.processors && 3 * tiles >= rates.processors)
             return 11500 + static_cast<double>(k) * full_rate_row * (n % 2 ? 1.1 : 0.66);
-        if (static_cast<double>(tiles) < (f64 ? 1.1 : 3.7) * rates.processors || !long_enough)
+        if (static_cast<double>(tiles) < (f64 ? 1.1 : 3.7) * rates.processors || !is_long_enough_for_syrk(n, k, f64))
             return INFINITY;
         const double row = full_rate_row * (f64 && is_aligned() ? 1.1 : 1.4);
         const double start = 8000, block_rows = 40;
@@ -173,14 +184,16 @@ struct planner {
 } // namespace
 
 bool gram_choose(const gs_queue *queue, const gs_problem *problem, gram_plan *plan, gs_error *error) {
-    planner model = {problem->size[GS_GRAM_N], problem->size[GS_GRAM_K], gs_element_bytes(problem->precision), {}};
+    planner model = {
+        problem->size[GS_GRAM_N], problem->size[GS_GRAM_K], gs_element_bytes(problem->precision), {}, false};
     int architecture = 0;
     cudaFuncAttributes built;
     if (!choose_architecture(queue, problem, &architecture, error) ||
         !read_rates(queue, problem, architecture, &model.rates, error) ||
         !CUDA_CALL(cudaFuncGetAttributes, &built, gram_all_kernels().back().aligned))
         return false;
-    *plan = {nullptr, {}, !problem->portable && std::min(architecture, built.ptxVersion) >= 90};
+    model.overlap = !problem->portable && std::min(architecture, built.ptxVersion) >= 90;
+    *plan = {nullptr, {}, model.overlap};
     // cuBLAS takes this card's own units, whichever path was asked for. In f32 those are the portable ones.
     const bool own_units = problem->precision == GS_F32 || queue->architecture < 80 ||
                            (architecture == queue->architecture && !problem->portable);

@@ -273,6 +273,13 @@ void tensor_cores_err_no_more_than_sgemm(void **) {
         compare_with_sgemm(opencl, n, k);
 }
 
+// At these, Ssyrk takes about twice as long as Sgemm on an H100.
+void syrk_is_not_called_where_it_is_slow(void **) {
+    for (auto [n, k] : {std::pair<uint64_t, uint64_t>{1927, 372}, {2973, 197}, {3646, 142}, {4397, 132}, {4755, 133}})
+        for (const char *architecture : {static_cast<const char *>(nullptr), "sm_50"})
+            assert_non_null(plan_for(n, k, GS_F32, architecture).kernel);
+}
+
 void an_architecture_gets_its_own_path_or_is_refused(void **) {
     const gram_plan own = plan_for(500, 150000, GS_F64);
     assert_ptr_equal(plan_for(500, 150000, GS_F64, "gfx90a").kernel, own.kernel);
@@ -295,6 +302,7 @@ int main(int count, char **arguments) {
     const CMUnitTest tests[] = {
         cmocka_unit_test(every_kernel_is_exact_in_every_layout),
         cmocka_unit_test(tensor_cores_err_no_more_than_sgemm),
+        cmocka_unit_test(syrk_is_not_called_where_it_is_slow),
         cmocka_unit_test(an_architecture_gets_its_own_path_or_is_refused),
     };
     cudaDeviceProp about;
