@@ -86,6 +86,11 @@ bool forecast_affords(const forecast *costs, const planned_case *cases, size_t c
     return needed_s < left_s;
 }
 
+bool forecast_is_credible(double left_s, double elapsed_s) {
+    const double short_wait_s = 300, most_times_elapsed = 30;
+    return left_s > 0 && left_s <= fmax(short_wait_s, most_times_elapsed * elapsed_s);
+}
+
 double budget_share(const budget_claim *claims, size_t count, size_t which, double left_s) {
     double weights = 0, whole_s = left_s;
     for (size_t i = 0; i < count; i++) {

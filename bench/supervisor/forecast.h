@@ -36,6 +36,10 @@ double forecast_case(const forecast *costs, const bench_case *spec);
 /* Whether the first of `count` cases is among the cheapest ones that fit in `left_s` together. */
 bool forecast_affords(const forecast *costs, const planned_case *cases, size_t count, double left_s);
 
+/* Whether a forecast of the time left rests on enough of the run to be shown. The first cases are small, and their
+ * rates can put the large ones a hundred times too long. */
+bool forecast_is_credible(double left_s, double elapsed_s);
+
 /* One of the parties that take turns in a run. */
 typedef struct {
     double weight;

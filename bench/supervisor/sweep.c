@@ -95,7 +95,9 @@ static void show_progress(const sweep_state *state) {
     }
     if (cases->budget_s > 0)
         left_s = fmin(left_s, cases->budget_s - run_elapsed(state->run));
-    status_line_show(done + 1, state->group_count * cases->count, left_s > 0 ? left_s : -1, "%s %s",
+    if (!forecast_is_credible(left_s, run_elapsed(state->run)))
+        left_s = -1;
+    status_line_show(done + 1, state->group_count * cases->count, left_s, "%s %s",
                      state->now->lanes[0].on->found->backend, case_label(&cases->cases[state->now->next].spec).text);
 }
 

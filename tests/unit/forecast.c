@@ -103,6 +103,15 @@ TEST(a_target_that_is_capped_leaves_the_rest) {
     assert_near(budget_share(claims, 2, 0, 250), 225, 1e-9);
 }
 
+TEST(a_long_wait_is_not_announced_from_the_first_small_cases) {
+    assert_false(forecast_is_credible(56 * 3600, 10));
+    assert_false(forecast_is_credible(8 * 60, 10));
+    assert_false(forecast_is_credible(-1, 10));
+    assert_true(forecast_is_credible(25 * 60, 70));
+    assert_true(forecast_is_credible(10 * 3600, 3600));
+    assert_true(forecast_is_credible(240, 0.1));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_cases_predict_a_large_one),
@@ -113,6 +122,7 @@ int main(void) {
         cmocka_unit_test(a_series_that_has_not_started_is_not_charged_its_compiler_for_every_case),
         cmocka_unit_test(time_that_one_target_does_not_need_goes_to_the_others),
         cmocka_unit_test(a_target_that_is_capped_leaves_the_rest),
+        cmocka_unit_test(a_long_wait_is_not_announced_from_the_first_small_cases),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
