@@ -137,6 +137,16 @@ test_a_changed_define_is_shown() {
     holds stdout '.compared == 8 and .differences == [{what: "kernel --define", old: "TILE=8", new: "TILE=16"}]'
 }
 
+test_a_setting_that_the_old_run_lacks_was_off() {
+    made old . '.devices[0].settings = {}'
+    made new . '.devices[0].settings = {warm: false}'
+    exits 0 compare old new --json
+    holds stdout '.differences == []'
+    made new . '.devices[0].settings = {warm: true}'
+    exits 0 compare old new --json
+    holds stdout '[.differences[].what] == ["cuda warm"]'
+}
+
 test_a_change_of_timing_method_is_named_and_allowed_for() {
     made old
     made new 'slowed(1.052)'

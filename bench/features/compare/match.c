@@ -242,7 +242,8 @@ static bool add_limit(comparison *both, int side, const limit_result *limit) {
 
 static bool same_value(const json_t *a, const json_t *b) {
     /* A setting that an earlier version lacked was off. */
-    if (json_is_null(a) && json_is_string(b) && !json_string_length(b))
+    const bool is_off = json_is_false(b) || (json_is_string(b) && !json_string_length(b));
+    if (json_is_null(a) && is_off)
         return true;
     if (json_is_number(a) && json_is_number(b))
         return json_number_value(a) == json_number_value(b);
