@@ -167,6 +167,19 @@ END
     lacks run/plots/gram-k-f64.svg 'memory is full'
 }
 
+test_the_readmes_table_has_the_cases_that_ran_on_every_backend() {
+    card 'cuda tuned 0.01 .params.k = 1000000
+opencl tuned 0.01 .params.k = 1000000
+cuda tuned 0.02 .params.k = 2000000
+opencl tuned 0.02 .params.k = 2000000
+cpu tuned 1 .params.k = 2000000 | ended("wrong"; "wrong-answer")'
+    PATH=/nonexistent exits 0 publish run
+    has results/summary.md '| gram f64 n=100 k=100,000 | 1.00 ms | 1.20 ms | 50.0 ms |'
+    has results/summary.md '| gram f64 n=100 k=2,000,000 | 20.0 ms | 20.0 ms | wrong |'
+    lacks results/summary.md k=1,000,000
+    has results/README.md '| gram f64 n=100 k=1,000,000 | 10.0 ms | 10.0 ms | - |'
+}
+
 test_a_long_run_has_its_answers_on_top_and_the_rest_folded() {
     local published=("$source_folder"/results/nvidia-h200/*/default)
     PATH=/nonexistent exits 0 report "${published[0]}" --out out

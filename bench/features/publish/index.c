@@ -15,7 +15,7 @@ typedef struct {
     const char *root;
     result_set all;
     headlines found;
-    headlines leading; /* the rows of the one device that the README shows */
+    headlines leading; /* what the README shows: one device's cases that ran on all of its backends */
     plot_set plots;
     LIST(sentence) outcomes; /* in the order of `all.runs` */
 } overview;
@@ -155,6 +155,15 @@ static void put_summary(document *page, const void *context) {
     put_backends(page, &whole->leading, machine, true);
 }
 
+/* Whether the suite ran another case of the machine on a backend that it did not give this one. */
+static bool lacks_a_backend(const headlines *found, const headline_row *row) {
+    FOR_EACH (other, found->rows)
+        for (size_t side = 0; other->machine == row->machine && side <= HOST; side++)
+            if (other->best[side][ROLE_BEST] && !row->best[side][ROLE_BEST])
+                return true;
+    return false;
+}
+
 /* The GPU with the most figures to show, and of equals the first. */
 static bool choose_leading(overview *whole, failure *error) {
     const record *leader = NULL;
@@ -174,7 +183,7 @@ static bool choose_leading(overview *whole, failure *error) {
     whole->leading = whole->found;
     memset(&whole->leading.rows, 0, sizeof whole->leading.rows);
     FOR_EACH (row, whole->found.rows)
-        if (row->machine == leader && !LIST_ADD(whole->leading.rows, *row))
+        if (row->machine == leader && !lacks_a_backend(&whole->found, row) && !LIST_ADD(whole->leading.rows, *row))
             return FAIL(error, "out of memory");
     return true;
 }
