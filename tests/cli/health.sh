@@ -34,7 +34,7 @@ test_a_sound_card_passes_every_check() {
     check compute-f32 '.expected == 2 * 128 * 2 * 10e6 and (.basis | contains("sm_90"))'
     check latency '(.measured / 300e-9 - 1 | fabs) < 1e-9 and (.latencies | length) > 2'
     check load '.points | length > 0 and all(.power_w == 99 and .temperature_c == 65 and .clock_mhz == 10)'
-    has stdout "No speed is known to expect of latency."
+    has stdout "No expected speed is known for latency."
     has out/report.md "UUID ab000000-"
     has_plot out/plots/health-1.svg "Power (W)"
 }
@@ -71,8 +71,8 @@ test_a_laptop_and_an_amd_card_are_healthy() {
     CARD=amd judged healthy
     only pass memory
     check load '.work == "compute-f32"'
-    has stdout "The verdict rests on few expectations: slow memory or arithmetic would not have changed it."
-    has stdout "No speed is known to expect of bandwidth, latency, compute-f32, compute-f64, link, load."
+    has stdout "Few speeds of this card are known, so slow memory or arithmetic would not have changed the verdict."
+    has stdout "No expected speed is known for bandwidth, latency, compute-f32, compute-f64, link, load."
 }
 
 test_bad_memory_is_named() {

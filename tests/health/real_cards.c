@@ -68,7 +68,7 @@ static void expect(readings *card, health_verdict verdict) {
 static void expect_caught(readings *card, bool is_missed) {
     expect(card, is_missed ? HEALTH_HEALTHY : HEALTH_DEGRADED);
     if (is_missed)
-        assert_contains(card->card.summary, "rests on few expectations");
+        assert_contains(card->card.summary, "Few speeds of this card are known");
 }
 
 TEST(sound_cards_are_healthy) {
