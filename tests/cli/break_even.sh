@@ -30,6 +30,14 @@ test_the_report_gives_each_crossing() {
     has_plot run/plots/break-even-gram.svg "cuBLAS, pinned"
 }
 
+test_one_size_has_its_speed_ups_and_no_crossing() {
+    timed run cuBLAS
+    exits 0 report run --axis k=1e5 --out one
+    has stdout "gram f64 n=32 k=100,000 cuBLAS OpenBLAS 1.00 ms 9.2x 1.8x 0.47x"
+    has one/report.md "| gram f64 n=32 k=100,000 | cuBLAS | OpenBLAS | 1.00 ms | 9.2x | 1.8x | 0.47x |"
+    lacks stdout Break-even
+}
+
 test_a_name_stays_text_and_a_wrong_case_wins_nothing() {
     # shellcheck disable=SC2016 # the backticks are the point
     timed run '`touch${IFS}ran`"<b>'

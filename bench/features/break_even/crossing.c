@@ -39,7 +39,7 @@ static int by_workload_and_backend(const void *left, const void *right) {
                     ORDER(b->spec.precision, a->spec.precision), size_order(&a->spec, &b->spec));
 }
 
-call_lines call_lines_find(const result_set *all) {
+call_lines call_lines_find(const result_set *all, size_t fewest_sizes) {
     call_lines lines = {0};
     FOR_EACH (first, all->cases)
         for (const record *card = *first; card; card = card->next_in_case) {
@@ -49,7 +49,7 @@ call_lines call_lines_find(const result_set *all) {
         }
     size_t kept = 0;
     FOR_EACH (line, lines) {
-        if (line->pairs.count > 1)
+        if (line->pairs.count >= fewest_sizes)
             lines.items[kept++] = *line;
         else
             free(line->pairs.items);

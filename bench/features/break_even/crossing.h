@@ -19,8 +19,10 @@ typedef struct {
 
 typedef LIST(call_line) call_lines;
 
-/* The lines of two or more sizes, by workload and then by backend. Without memory it finds fewer. */
-call_lines call_lines_find(const result_set *all);
+enum { SIZES_FOR_CROSSING = 2 };
+
+/* The lines, by workload and then by backend. Without memory it finds fewer. */
+call_lines call_lines_find(const result_set *all, size_t fewest_sizes);
 void call_lines_free(call_lines *lines);
 
 /* The processor's time over the card's, or 0 where that was not measured. */

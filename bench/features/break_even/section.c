@@ -1,4 +1,5 @@
-/* The break-even in a report: a sentence and a plot for each workload, and one table. */
+/* The break-even in a report: a sentence and a plot for each workload, a table of the crossings, and one of the
+ * speed-ups at each size. */
 #include "features/break_even/crossing.h"
 #include "report/paper.h"
 #include "report/plots/series.h"
@@ -87,7 +88,7 @@ static void put_table(document *page, const result_set *all, const call_lines *l
 }
 
 static void section_break_even(document *page, const report_contents *report) {
-    call_lines lines = call_lines_find(&report->results);
+    call_lines lines = call_lines_find(&report->results, SIZES_FOR_CROSSING);
     if (lines.count) {
         document_section(page, "Break-even");
         put_sentences(page, &report->results, &lines);
@@ -95,6 +96,32 @@ static void section_break_even(document *page, const report_contents *report) {
     if (lines.count && page->format != AS_TERMINAL) {
         put_table(page, &report->results, &lines);
         plots_show(page, &report->plots, NULL, "break-even-");
+    }
+    call_lines_free(&lines);
+}
+
+static void put_speed_up_row(document *page, const result_set *all, const call_pair *pair) {
+    TABLE_CELLS(page, data_label(&pair->card->spec, -1).text, card_library(all, pair->card).text,
+                library_label(pair->host).text, label_seconds(pair->host->time.call_s).text);
+    for (data_place place = 0; place < DATA_PLACES; place++) {
+        const double speed_up = call_speed_up(pair, place);
+        table_text(page, speed_up > 0 ? rough_ratio_label(speed_up).text : "-");
+    }
+}
+
+static void section_speed_ups(document *page, const report_contents *report) {
+    call_lines lines = call_lines_find(&report->results, 1);
+    if (lines.count) {
+        document_section(page, "Speed-up of a program's calls");
+        table_begin(page, "Case|GPU|CPU|>CPU's time|>On the card|>Pinned|>Ordinary");
+        FOR_EACH (line, lines)
+            FOR_EACH (pair, line->pairs)
+                put_speed_up_row(page, &report->results, pair);
+        table_end(page);
+        document_note(page, sentence_of("The CPU's time over the GPU's: with the data on the card, and with transfers "
+                                        "from pinned and from ordinary memory. %s.",
+                                        method)
+                                .text);
     }
     call_lines_free(&lines);
 }
@@ -195,7 +222,7 @@ static void plot_workload(plot_set *plots, const result_set *all, const call_lin
 }
 
 static void draw(plot_set *plots, const report_contents *report) {
-    call_lines lines = call_lines_find(&report->results);
+    call_lines lines = call_lines_find(&report->results, SIZES_FOR_CROSSING);
     for (const call_line *line = lines.items; line < lines.items + lines.count; line = end_of_workload(&lines, line))
         plot_workload(plots, &report->results, line, end_of_workload(&lines, line));
     call_lines_free(&lines);
@@ -212,7 +239,7 @@ static void put_paper_table(document *page, const void *context) {
 }
 
 static bool write_tables(const report_contents *report, failure *error) {
-    paper_table table = {&report->results, call_lines_find(&report->results)};
+    paper_table table = {&report->results, call_lines_find(&report->results, SIZES_FOR_CROSSING)};
     const paper_part part = {"break-even", "Where the GPU's library is faster than the CPU's,", method,
                              .write = put_paper_table, .context = &table};
     const bool written = table.lines.count ? paper_part_write(report, &part, error) : true;
@@ -220,10 +247,15 @@ static bool write_tables(const report_contents *report, failure *error) {
     return written;
 }
 
+static const report_section sections[] = {
+    {section_break_even, .on_page = PLACE_RESULTS + 5, .on_terminal = PLACE_RESULTS + 15},
+    {section_speed_ups, .on_page = PLACE_DETAILS + 5},
+    {section_speed_ups, .on_terminal = PLACE_RESULTS + 14, .styles = STYLE_FEW_CASES},
+    {0},
+};
+
 const report_part break_even_report = {
-    .sections =
-        (const report_section[]){{section_break_even, .on_page = PLACE_RESULTS + 5, .on_terminal = PLACE_RESULTS + 15},
-                                 {0}},
+    .sections = sections,
     .draw = draw,
     .write_tables = write_tables,
 };
