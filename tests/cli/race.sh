@@ -75,6 +75,20 @@ test_other_commands_tell_contenders_apart() { # slow
     has_plot old/plots/race.2.svg "second/secret.cl:saxpy"
 }
 
+test_a_winner_that_is_wrong_at_another_size_says_so() {
+    mkdir run
+    cp "$source_folder/tests/stored/format-1/run.json" run
+    jq -nc '(1000, 1001) as $n | ({name: "quick.cl", s: 0.001}, {name: "sound.cl", s: 0.002}) as $entrant
+        | {format: 1, workload: "norm", variant: "user", precision: "f32", params: {$n}, data: "uniform", seed: 1,
+           backend: "opencl", device: "Card", device_index: 0, device_kind: "discrete-gpu", status: "ok", marks: ["finalist"],
+           kernel: {name: $entrant.name, contender: $entrant.name, setting: $entrant.name, hash: "ab", entry: "norm"},
+           time: {median_s: $entrant.s, samples_s: [range(5) | $entrant.s]}}
+        | if $n == 1001 and $entrant.s == 0.001 then .status = "wrong" | .time = null | .marks = [] else . end' >run/results.jsonl
+    exits 0 report run
+    has stdout "The fastest is quick.cl. But quick.cl ended as wrong in norm f32 n=1001."
+    lacks stdout "But sound.cl"
+}
+
 test_a_failure_in_the_final_costs_no_other_contender_its_time() { # slow
     needs_pocl
     takes a.cl 1

@@ -39,6 +39,28 @@ static void put_tuning(document *page, const result_set *all, const ranking *ran
         document_command(page, options_of_setting(all, best).text);
 }
 
+/* The first case in which the same entrant had a fault, or NULL. */
+static const record *fault_of_entrant(const result_set *all, const record *entrant) {
+    FOR_EACH (other, all->records) {
+        const bool is_same = other->spec.workload == entrant->spec.workload && record_same_target(other, entrant) &&
+                             text_equal(entrant_label(other), entrant_label(entrant));
+        if (is_same && status_is_fault(other->status))
+            return other;
+    }
+    return NULL;
+}
+
+/* A kernel may be fast because it leaves work out, which only some sizes show. */
+static void put_faults_of_winners(document *page, const result_set *all, const ranking *ranked) {
+    FOR_EACH (result, *ranked) {
+        const bool has_won = ranked->is_finished && is_tie(*result, ranked->items[0]);
+        const record *fault = has_won ? fault_of_entrant(all, *result) : NULL;
+        if (fault)
+            document_paragraph(page, "But %s ended as %s in %s.", entrant_label(*result), status_names[fault->status],
+                               data_label(&fault->spec, -1).text);
+    }
+}
+
 static void put_winner(document *page, const ranking *ranked) {
     size_t contenders = 0, passed = 0, ties = 0;
     sentence winners = {""};
@@ -122,6 +144,7 @@ static void put_ranking(document *page, const result_set *all, const ranking *ra
     FOR_EACH (result, *ranked)
         if ((*result)->spec.role == ROLE_USER && best_of_contender(ranked, *result) == *result)
             put_tuning(page, all, ranked, *result);
+    put_faults_of_winners(page, all, ranked);
     table_begin(page, ranked->is_mixed ? "Contender|>Time|>Rate|>Over the best|95% interval|>Samples|Outcome"
                                        : "Setting|>Time|>Over the best|>Samples|Outcome");
     FOR_EACH (result, *ranked) {
