@@ -167,6 +167,15 @@ END
     lacks run/plots/gram-k-f64.svg 'memory is full'
 }
 
+test_a_largest_allocation_that_a_case_passed_is_no_limit() {
+    card "$rounding"
+    exits 0 report run
+    has run/report.md '2.5 million, OpenCL'
+    card "opencl tuned 0.1 $(edge 6e6)"
+    exits 0 report run
+    lacks run/report.md '2.5 million'
+}
+
 test_the_readmes_table_has_the_cases_that_ran_on_every_backend() {
     card 'cuda tuned 0.01 .params.k = 1000000
 opencl tuned 0.01 .params.k = 1000000

@@ -70,6 +70,16 @@ static double first_limit(const result_set *all, const record *known) {
     return least;
 }
 
+/* Some drivers name a largest allocation, and allow more. */
+static bool has_passed_allocation(const result_set *all, const record *known, uint64_t largest) {
+    FOR_EACH (other, all->records) {
+        const bool has_larger_array = size_along(&other->spec) * other->spec.array_growth > (double)largest;
+        if (record_same_target(other, known) && status_is_timed(other->status) && has_larger_array)
+            return true;
+    }
+    return false;
+}
+
 static void keep_first(computed_points *points, point_cause which, double size, const record *by) {
     if (size > 0 && (!points->by[which] || size < points->size[which])) {
         points->size[which] = size;
@@ -92,7 +102,7 @@ static void compute_from(const result_set *all, const record *known, computed_po
     const double fitting = size_with_bytes(spec, memory);
     const double in_one_array = floor((double)entry->device.largest_allocation / spec->array_growth);
     keep_first(points, POINT_MEMORY, fitting, known);
-    if (in_one_array < fitting)
+    if (in_one_array < fitting && !has_passed_allocation(all, known, entry->device.largest_allocation))
         keep_first(points, POINT_ALLOCATION, in_one_array, known);
 }
 
@@ -243,7 +253,7 @@ static sentence device_limits(const report_contents *report) {
             const gs_device *device = &entry->device;
             if (entry->device_index != (*machine)->device_index || !device->memory_bytes)
                 continue;
-            sentence own = sentence_of("%s: %s of memory, %s in one array", backend_title(entry->backend),
+            sentence own = sentence_of("%s: %s of memory, %s promised in one array", backend_title(entry->backend),
                                        label_bytes((double)device->memory_bytes).text,
                                        label_bytes((double)device->largest_allocation).text);
             if (device->largest_grid_y)
