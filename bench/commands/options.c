@@ -33,7 +33,7 @@ static const option_info shared_options[] = {
     {"missing", "WHAT", OPTION_TEXT, AT(inputs.reading.missing),
      "error (default), or drop the rows with a missing cell"},
     {"kernel", "FILE[:ENTRY]", OPTION_WORDS, AT(kernel.files),
-     "your own .cu or .cl kernel, as the variant user; repeat it for a race"},
+     "your own .cu or .cl kernel, as the variant user; in run, repeat it for a race"},
     {"host", "FILE[:FUNCTION]", OPTION_WORDS, AT(kernel.hosts),
      "likewise a host function in a .cu, .c or .cpp file, which may call a library"},
     {"include", "DIR", OPTION_WORDS, AT(kernel.include_folders), "a folder of headers for those files; repeatable"},

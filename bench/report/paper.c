@@ -5,7 +5,9 @@
 
 static sentence caption_of(const result_set *all, const paper_part *part) {
     sentence machines = {""};
+    bool has_card = false;
     FOR_EACH (target, all->targets) {
+        has_card |= !record_on_cpu(*target);
         const run_device *device = run_device_of(all, *target);
         if (strstr(machines.text, (*target)->device))
             continue;
@@ -13,8 +15,8 @@ static sentence caption_of(const result_set *all, const paper_part *part) {
         if (device && device->kernel_driver[0])
             APPEND(machines.text, " (driver %s)", device->kernel_driver);
     }
-    const label usual =
-        label_of("Median times after a warm-up and from %s caches, with checked results", result_set_caches(all));
+    const label usual = label_of("Median times after a warm-up and from %s caches, with checked results%s",
+                                 result_set_caches(all), has_card ? " and the data already on the GPU" : "");
     sentence caption =
         sentence_of("%s on %.1000s. %s (%s).", part->subject, machines.text, text_or(part->method, usual.text),
                     joined("gpusweep", " ", all->runs.items[0].info.version).text);

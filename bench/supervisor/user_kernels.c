@@ -116,10 +116,12 @@ static bool check_taken(const user_kernel *kernel, const inventory *all, const t
 /* For the report, whose tables only say "user". */
 static void add_note(inventory *all, const user_kernel *kernel) {
     const kernel_identity *known = &kernel->identity;
-    char note[sizeof *known + 128];
+    char note[sizeof *known + 256];
     const label started = known->host ? label_of("the host function %s", known->entry) : label_of("%s", known->shape);
     FORMAT(note, "%s user: %s (hash %s), with %s%s%s.", kernel->workload->name, text_or(known->contender, known->name),
            known->hash, started.text, known->defines[0] ? " and the defines " : "", known->defines);
+    if (!known->host && !known->contender[0])
+        APPEND(note, " Its entry point is %s.", known->entry);
     json_array_append_new(all->notes, json_of_text(note));
 }
 

@@ -75,8 +75,8 @@ static bool prepare(job_state *job) {
 
 static bool refuse_size(job_state *job, cause reason, uint64_t bytes, uint64_t limit) {
     char message[128];
-    FORMAT(message, "the case needs %s, and the limit is %s", label_bytes((double)bytes).text,
-           label_bytes((double)limit).text);
+    FORMAT(message, "the case needs %s, and the limit is %s, which is %s less", label_bytes((double)bytes).text,
+           label_bytes((double)limit).text, label_bytes((double)bytes - (double)limit).text);
     return job_refuse(job, reason, message);
 }
 

@@ -54,6 +54,15 @@ static void add_mark(sentence *note, const side_table tables[2], mark which) {
         APPEND(note->text, " Measured with %s: %s.", mark_words[which], names);
 }
 
+static bool has_pinned_transfers(const side_table tables[2]) {
+    for (const side_table *table = tables; table < tables + 2; table++)
+        FOR_EACH (row, table->rows)
+            for (size_t side = 0; side < HOST; side++)
+                if ((*row)->sides[side] && (*row)->sides[side]->time.pinned)
+                    return true;
+    return false;
+}
+
 static void put_speed_ups(document *page, const record *card, const record *host) {
     if (!headline_is_timed(card) || !headline_is_timed(host)) {
         TABLE_CELLS(page, "-", "-");
@@ -113,6 +122,8 @@ void put_backends(document *page, const headlines *found, const record *machine,
     if (explains && has_speed_ups)
         APPEND(note.text, " The first speed-up is with the data already on the card, and the second includes copying "
                           "it there and back.");
+    if (explains && has_speed_ups && has_pinned_transfers(tables))
+        APPEND(note.text, " The copies use pinned memory; those from ordinary memory take longer.");
     APPEND(note.text, "%s", libraries->elsewhere.text);
     for (mark which = 0; which < MARK_COUNT; which++)
         add_mark(&note, tables, which);
