@@ -235,7 +235,8 @@ static void call_healthy(health_card *card, const health_check *checks) {
     if (!(passed & (1U << CHECK_COMPUTE_F32 | 1U << CHECK_LOAD)))
         JOIN(unproven.text, " or ", "arithmetic");
     APPEND(card->summary, "%s",
-           framed(" Few speeds of this card are known, so slow ", unproven.text, " would not have changed the verdict.").text);
+           framed(" Few speeds of this card are known, so slow ", unproven.text, " would not have changed the verdict.")
+               .text);
     name_checks(card, " No expected speed is known for ", measured & ~expected);
     name_checks(card, " Short of theory, perhaps for a good reason: ", measured & expected);
     name_checks(card, " The card lacks the hardware for ", checks_with(checks, HEALTH_ABSENT));
