@@ -148,7 +148,7 @@ TEST(a_virtual_gpu_is_not_blamed_for_its_share) {
     card->card.before.virtual_gpu = true;
     scale_clock(card, 0.1);
     scale_arithmetic(card, 0.25);
-    expect(card, HEALTH_HEALTHY, "are known, so slow arithmetic");
+    expect(card, HEALTH_HEALTHY, "Few speeds of this card are known, so slow arithmetic");
 }
 
 TEST(repairs_fail_as_in_dcgm) {
