@@ -74,6 +74,19 @@ lacks() {
     ! grep -F -- "$2" "$1" || fail "$1 has: $2"
 }
 
+# nowhere_in FOLDER TEXT...: no file holds a text or is named after it. A number counts only where it stands whole,
+# since any digits can turn up within a measured value.
+nowhere_in() {
+    local text pattern
+    [[ -s $1/README.md ]] || fail "nothing was published in $1"
+    for text in "${@:2}"; do
+        pattern="\\Q$text\\E"
+        [[ $text == *[!0-9]* ]] || pattern="(?<![0-9])(?<![0-9][.])$text(?![.]?[0-9])"
+        ! grep -rP -- "$pattern" "$1" || fail "$text was published"
+        [[ ! $(find "$1" -name "*$(basename -- "$text")*") ]] || fail "$text names a published file"
+    done
+}
+
 records() {
     holds out/results.jsonl "$1"
 }

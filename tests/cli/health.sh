@@ -290,7 +290,7 @@ test_a_published_run_tightens_the_limit() { # slow
     DEFECT=bit-slower,low-power-limit judged healthy
     DEFECT=other-process judged inconclusive
     exits 0 publish out --into elsewhere
-    ! grep -rqE '4242|\(train|ab000000' elsewhere || fail "a process or the card is named"
+    nowhere_in elsewhere 4242 '(train' ab000000
 }
 
 test_compare_and_fleet_carry_the_verdict() { # slow

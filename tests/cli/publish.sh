@@ -18,15 +18,6 @@ contents() {
     find "$@" | sort
 }
 
-# nowhere TEXT...
-nowhere() {
-    [[ -s results/README.md ]] || fail "nothing was published"
-    for text in "$@"; do
-        ! grep -rF -- "$text" results || fail "$text was published"
-        [[ ! $(find results -name "*$(basename -- "$text")*") ]] || fail "$text names a published file"
-    done
-}
-
 test_a_run_is_filed_with_its_figures_and_reports() {
     cp -r "$stored" mine
     echo private >mine/notes.txt
@@ -39,7 +30,7 @@ test_a_run_is_filed_with_its_figures_and_reports() {
     has $place/report.html 'AMD EPYC'
     has results/README.md "(${place#results/}/report.md)"
     has results/index.html "${place#results/}/report.html"
-    nowhere private .publish- tests/stored
+    nowhere_in results private .publish- tests/stored
     exits 0 compare mine $place
 }
 
@@ -54,19 +45,30 @@ test_private_names_are_removed() {
     jq --arg folder "$folder" --arg host "$(uname -n)" '.task = {node: "rack17.lab.example", job: "991199"}
         | .devices[0] += {bus: "0000:c1:00.0", other_processes: [{pid: 424242, bytes: 5}]}
         | .build += " -I/home/zelda/include" | .later = {log: ["at ~/hideout/x", "MIG-feedc0de"]}
+        | .later.times = [1.7947000742424279e-5, 0.991199, 424242.5]
         | .notes += ["rack17 and \($host): zelda cannot read \($folder)/other.txt or payroll 2024.csv at 5 GB/s"]' \
         "$folder/run/run.json" >run.json
     mv run.json "$folder/run/run.json"
     echo "========= Host Frame: main in /home/zelda/gpusweep on rack17" >"$folder/run/memcheck.log"
     exits 0 publish "$folder/run"
     published=$(<stdout)
-    nowhere "$scratch" Secret Project payroll ab000000 rack17 lab.example 991199 c1:00 424242 zelda hideout feedc0de \
-        "$(jq -r .identity.device "$folder/run/run.json")"
+    nowhere_in results "$scratch" Secret Project payroll ab000000 rack17 lab.example 991199 c1:00 424242 \
+        zelda hideout feedc0de "$(jq -r .identity.device "$folder/run/run.json")"
+    holds "$published/run.json" '.later.times == [1.7947000742424279e-5, 0.991199, 424242.5]'
     holds "$published/run.json" '.notes[-1] == "HOST and HOST: USER cannot read PATH or input-1.csv at 5 GB/s"'
     holds "$published/run.json" '.command[2:] | join(" ") ==
         "norm --backend card.so --variant tuned --precision f32 --input input-1.csv --device 0"'
     has "$published/memcheck.log" 'main in PATH on HOST'
     DEFECT=illegal exits 1 replay "$published"/replay/*.json --backend "$folder/card.so" --input "$folder/payroll 2024.csv" --out again
+}
+
+test_the_search_for_private_names_finds_a_leak() {
+    local leak
+    mkdir leaked
+    for leak in '"pid":424242,' 'process 424242.' 'slurm.424242.out' 'job_424242' 'by zelda2'; do
+        echo "$leak" >leaked/README.md
+        ! (nowhere_in leaked 424242 zelda) &>/dev/null || fail "the search misses $leak"
+    done
 }
 
 # Publishes as another user, whose own folders have that name, and looks for the names in any case and within words.
@@ -124,7 +126,7 @@ test_a_user_may_be_called_like_a_term() {
     USER=cpu LOGNAME=norm exits 0 publish mine
     holds "$(<stdout)/results.jsonl" 'all(.backend == "cpu" and .workload == "norm" and .path == "read input-1.npy")'
     holds "$(<stdout)/run.json" '.devices[0].name == "AMD EPYC, 2 threads"'
-    nowhere trade
+    nowhere_in results trade
 }
 
 test_kernel_names_are_removed() {
@@ -133,7 +135,7 @@ test_kernel_names_are_removed() {
     exits 0 publish mine
     holds $place-user/results.jsonl 'all(.kernel == {name: "kernel-1.cl", hash: "1"})'
     holds $place-user/run.json '.command[-4:] == ["--kernel", "kernel-1.cl", "--kernel", "kernel-2.cu"]'
-    nowhere trade hedge src/ /srv
+    nowhere_in results trade hedge src/ /srv
 }
 
 test_places_tell_experiments_apart() {
