@@ -66,9 +66,8 @@ static const struct {
                      "This is overflow or underflow, not a fault: the kernel is right on exact data, but these "
                      "values leave the working precision's range. Scale the data, or use f64."},
     [CAUSE_WRONG_ANSWER] = {"wrong-answer", STATUS_WRONG,
-                            "Rounding cannot explain this. Replay it with --repeat 20: an error that always repeats "
-                            "points to the kernel, library or compiler, and one that comes and goes to a race or the "
-                            "card."},
+                            "Rounding cannot explain this. If every run of `replay --repeat 20` has the error, suspect "
+                            "the kernel, library or compiler. If it comes and goes, suspect a race or the card."},
     [CAUSE_CANCELLED] =
         {"rounding", STATUS_IMPRECISE,
          "This is rounding, not a fault: the output has cancelled to near zero, and its error is within "
@@ -80,9 +79,8 @@ static const struct {
          "a lost term. If this much rounding is acceptable, set `ulp`, `absolute` or `sum_type` in `expect`."},
     [CAUSE_LARGE_ERROR] =
         {"wrong-answer", STATUS_WRONG,
-         "The error is large. Replay it with --repeat 20: one that always repeats points to an index, "
-         "a bound, an initial value or the launch shape, or else to overflow or cancellation in the "
-         "formula. One that comes and goes points to a race."},
+         "The error is large. If every run of `replay --repeat 20` has it, suspect an index, a bound, an initial value "
+         "or the launch shape, or else overflow or cancellation in the formula. If it comes and goes, suspect a race."},
     [CAUSE_LEFT_RUNNING] = {"left-running", STATUS_WRONG,
                             "Have the host function wait for every thread that it starts. Work that goes on after it "
                             "has returned would not be in its time."},
@@ -117,8 +115,8 @@ static const char *const advice_for_users_kernel[] = {
     [CAUSE_GRID_LIMIT] =
         ("The launch needs more blocks along one dimension than the device allows. Give each block more "
          "with --tile, or fix their number with --grid, and loop in the kernel."),
-    [CAUSE_WRONG_ANSWER] = ("Rounding cannot explain this. Replay it with --repeat 20: an error that always repeats "
-                            "points to an index, a bound or the launch shape, and one that comes and goes to a race."),
+    [CAUSE_WRONG_ANSWER] = ("Rounding cannot explain this. If every run of `replay --repeat 20` has the error, suspect "
+                            "an index, a bound or the launch shape. If it comes and goes, suspect a race."),
     [CAUSE_CRASH] =
         ("The worker process died. Where the device is the CPU, that is how your kernel's access far outside "
          "an array shows."),
