@@ -1,86 +1,31 @@
 #include "report/report.h"
 
-#include "commands/command.h"
-#include "plan/axis.h"
+#include "commands/selection.h"
 #include "results/store.h"
 
 typedef struct {
-    const char *workload, *backend, *variant, *precision, *format;
-    word_list axes;
-    struct {
-        const gs_axis *parsed_for;
-        axis_values values;
-    } sizes[MAX_WORDS]; /* of each of `axes` */
-    failure error;      /* of values that could not be read */
+    selection cases;
+    const char *format;
 } report_choices;
 
 #define AT(member) offsetof(report_choices, member)
 static const option_info own_options[] = {
-    {"workload", "LIST", OPTION_TEXT, AT(workload), "only these workloads; like the next four, it needs --out"},
-    {"backend", "LIST", OPTION_TEXT, AT(backend), "only these backends"},
-    {"variant", "LIST", OPTION_TEXT, AT(variant), "only these variants"},
-    {"precision", "LIST", OPTION_TEXT, AT(precision), "only these precisions"},
-    {"axis", "NAME=VALUES", OPTION_WORDS, AT(axes), "only these sizes, in the workloads that have the axis"},
+    {"workload", "LIST", OPTION_TEXT, AT(cases.workload.wanted),
+     "only these workloads; like the next four, it needs --out"},
+    {"backend", "LIST", OPTION_TEXT, AT(cases.backend.wanted), "only these backends"},
+    {"variant", "LIST", OPTION_TEXT, AT(cases.variant.wanted), "only these variants"},
+    {"precision", "LIST", OPTION_TEXT, AT(cases.precision.wanted), "only these precisions"},
+    {"axis", "NAME=VALUES", OPTION_WORDS, AT(cases.axes), "only these sizes, in the workloads that have the axis"},
     {"format", "LIST", OPTION_TEXT, AT(format), "further exports: latex, markdown, png, pdf, benchmark or all"},
     {0},
 };
 
-static bool chooses_cases(const report_choices *options) {
-    return options->workload || options->backend || options->variant || options->precision || options->axes.count;
-}
-
-static bool has_chosen_value(report_choices *chosen, size_t index, const bench_case *spec) {
-    const char *assignment = chosen->axes.items[index], *values = strchr(assignment, '=');
-    label name = label_of("%.*s", (int)strcspn(assignment, "="), assignment);
-    int position = workload_axis(spec->workload, name.text);
-    if (position < 0)
-        return true;
-    const gs_axis *axis = &spec->workload->axes[position];
-    axis_values *list = &chosen->sizes[index].values;
-    const bool is_parsed = chosen->sizes[index].parsed_for == axis;
-    chosen->sizes[index].parsed_for = axis;
-    if (axis->kind == GS_AXIS_CHOICE)
-        return values && text_list_has(values + 1, axis->choices[spec->size[position]]);
-    if (!is_parsed) {
-        free(list->values);
-        *list = (axis_values){0};
-        if (!chosen->error.text[0] && !axis_parse(axis, values ? values + 1 : "", list, &chosen->error))
-            failure_at(&chosen->error, "--axis %s", name.text);
-    }
-    for (size_t i = 0; i < list->count; i++)
-        if (list->values[i] == spec->size[position])
-            return true;
-    return false;
-}
-
-/* An option that was not given allows everything. */
-static bool allows(const char *list, const char *name) {
-    return !list || text_list_has(list, name);
-}
-
-static bool is_chosen(const bench_case *spec, const char *backend, void *context) {
-    report_choices *chosen = context;
-    bool kept = allows(chosen->workload, spec->workload->name) && allows(chosen->backend, backend) &&
-                allows(chosen->variant, spec->variant) && allows(chosen->precision, precision_names[spec->precision]);
-    for (size_t i = 0; i < chosen->axes.count; i++)
-        kept &= has_chosen_value(chosen, i, spec);
-    return kept;
-}
-
-static bool check_axes(void *context, failure *error) {
-    const report_choices *chosen = context;
-    for (size_t i = 0; i < chosen->axes.count; i++)
-        if (!chosen->sizes[i].parsed_for)
-            return FAIL(error, "--axis %s: no workload of these results has that axis", chosen->axes.items[i]);
-    *error = chosen->error;
-    return !error->text[0];
-}
-
 /* A folder's own report may be made again; any other would replace something. */
 static bool check_destination(const command_line *line, const char *out, failure *error) {
     const word_list *folders = &line->operands;
+    const report_choices *options = line->own;
     bool own_folder = folders->count == 1 && path_same_file(out, folders->items[0]);
-    if (own_folder && chooses_cases(line->own))
+    if (own_folder && selection_is_given(&options->cases))
         return FAIL(error, "a report on some of the cases would replace the whole one; give it a folder with --out");
     if (own_folder)
         return true;
@@ -112,13 +57,10 @@ static int report(const command_line *line) {
     report_choices *options = line->own;
     const char *out = line->shared.out ? line->shared.out : line->operands.items[0];
     failure error;
-    report_options settings = {0};
-    if (chooses_cases(options))
-        settings.filter = (case_filter){is_chosen, check_axes, options, options->axes.count > 0};
+    report_options settings = {.filter = selection_filter(&options->cases)};
     bool made = parse_formats(options->format, &settings.exports, &error) && check_destination(line, out, &error) &&
                 report_make(line->operands.items, line->operands.count, out, &settings, &error);
-    for (size_t i = 0; i < options->axes.count; i++)
-        free(options->sizes[i].values.values);
+    selection_free(&options->cases);
     return made ? EXIT_CLEAN : usage_error(&error);
 }
 

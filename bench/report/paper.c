@@ -35,7 +35,10 @@ static bool write_as(const report_contents *report, const paper_part *part, cons
     if (page.format == AS_MARKDOWN)
         document_paragraph(&page, "%s", caption.text);
     part->write(&page, part->context);
-    return document_close(&page, error);
+    if (page.has_table_or_figure || page.out_of_memory)
+        return document_close(&page, error);
+    draft_discard(&page.file);
+    return true;
 }
 
 bool paper_part_write(const report_contents *report, const paper_part *part, failure *error) {

@@ -33,7 +33,8 @@ typedef struct {
     const void *context; /* for `write` */
 } paper_part;
 
-/* Writes NAME.tex, and for a table NAME.md, as far as the report's exports ask for those. */
+/* Writes NAME.tex, and for a table NAME.md, as far as the report's exports ask for those. A part that turns out
+ * to have no table or figure gets no file. */
 bool paper_part_write(const report_contents *report, const paper_part *part, failure *error);
 /* The same for a table that is a section of the report. */
 bool paper_section_write(const report_contents *report, paper_part part, section_writer *write, failure *error);

@@ -221,7 +221,30 @@ test_the_user_chooses_the_cases() {
 --out none --workload norm|no case of these results
 --out none --axis rows=5|no workload of these results has that axis
 --out none --axis k=many|--axis k:
+--out none --axis k=20000|k=20,000 was not measured; the nearest: k=10,000 and k=100,000
+--out none --axis k=20000 --backend opencl|k=20,000 was not measured; the nearest: k=100,000
+--out none --backend vulkan|these results have no backend 'vulkan', only cuda,opencl,cpu
 END
+}
+
+test_a_selection_names_what_the_results_lack() {
+    card "$rounding"
+    exits 0 report run --out some --variant tuned,libary --axis k=1e4,2e6,3e6
+    has stderr "these results have no variant 'libary', only naive,library,gemm,tuned"
+    has stderr 'k=2,000,000 was not measured; the nearest: k=100,000. In all, 2 of the 3 chosen sizes are missing'
+    exits 0 report run --out all --variant tuned,library --axis k=1e4,1e5
+    lacks stderr 'not measured'
+    lacks stderr 'have no'
+}
+
+# The memory alone would allow 10 million rows, and the case that shows otherwise is not among those chosen.
+test_a_selection_computes_no_failure_point() {
+    card "cuda tuned 1 $(edge 16e6) | ended(\"out-of-memory\"; \"device-memory\")"
+    exits 0 report run --out some --axis k=1e4,1e5 --precision f64
+    lacks some/report.md '10 million'
+    lacks some/report.md 'omputed failure points'
+    has_plot some/plots/gram-k-f64.svg cuda
+    lacks some/plots/gram-k-f64.svg 'memory is full'
 }
 
 # compiles CLASS-OPTIONS PACKAGES FILE...: in the folder out.

@@ -33,6 +33,15 @@ test_a_sweep_has_sizes_as_rows_and_its_best_in_bold() {
     lacks latex/report.md column-
 }
 
+test_a_table_without_rows_gets_no_file() {
+    make_sweep
+    exits 0 report run --format latex,markdown --out out
+    [[ -e out/tables/gram.tex && -e out/tables/break-even.md ]] || fail "a table with rows is missing"
+    ! grep -L tabular out/tables/*.tex | grep -v -- -plot.tex || fail "a LaTeX file has no table"
+    ! grep -L '^| ' out/tables/*.md | grep . || fail "a Markdown file has no table"
+    [[ ! $(find out/tables -name '.*') ]] || fail "a draft was left behind"
+}
+
 test_a_series_that_was_skipped_throughout_has_no_column() {
     make_sweep
     jq -c 'if .backend == "cpu" or .params.k == 100 then .status = "skipped" | .time = null else . end' run/results.jsonl >changed

@@ -242,7 +242,7 @@ static bool write_tables(const report_contents *report, failure *error) {
     paper_table table = {&report->results, call_lines_find(&report->results, SIZES_FOR_CROSSING)};
     const paper_part part = {"break-even", "Where the GPU's library is faster than the CPU's,", method,
                              .write = put_paper_table, .context = &table};
-    const bool written = table.lines.count ? paper_part_write(report, &part, error) : true;
+    const bool written = paper_part_write(report, &part, error);
     call_lines_free(&table.lines);
     return written;
 }

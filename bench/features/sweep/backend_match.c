@@ -47,7 +47,7 @@ static bool has_likeness(const headlines *found, likeness_kind like) {
     return false;
 }
 
-bool has_backend_match(const headlines *found) {
+static bool has_backend_match(const headlines *found) {
     for (likeness_kind like = 0; like < LIKE_COUNT; like++)
         if (has_likeness(found, like))
             return true;

@@ -109,7 +109,7 @@ static void compute_from(const result_set *all, const record *known, computed_po
 computed_points failure_points_computed(const result_set *all, const record *const *series, const bench_case *spec,
                                         const record *machine) {
     computed_points points = {0};
-    if (spec->workload->axes[case_growth_axis(spec)].kind != GS_AXIS_COUNT)
+    if (all->is_selection || spec->workload->axes[case_growth_axis(spec)].kind != GS_AXIS_COUNT)
         return points;
     double met = INFINITY;
     FOR_EACH (each, all->series) {

@@ -102,19 +102,16 @@ static bool write_tables(const report_contents *report, failure *error) {
     const struct {
         paper_part part;
         section_writer *write;
-        bool wanted;
     } tables[] = {
-        {{"headline", "Libraries and kernels", .narrow = true}, section_backends, found->rows.count > 0},
-        {{"headline-plot", "Libraries and kernels", .is_figure = true},
-         section_chart,
-         plots_have(&report->plots, "headline.svg")},
-        {{"backends", .subject = match.text}, section_backend_match, has_backend_match(found)},
-        {{"failure-points", .subject = "The sizes at which cases stop running"}, section_failure_points, true},
-        {{"tuned-libraries", .subject = "Tuned kernels against the libraries"}, section_libraries, true},
-        {{"fastest", .subject = "The fastest variants"}, section_fastest, true},
+        {{"headline", "Libraries and kernels", .narrow = true}, section_backends},
+        {{"headline-plot", "Libraries and kernels", .is_figure = true}, section_chart},
+        {{"backends", .subject = match.text}, section_backend_match},
+        {{"failure-points", .subject = "The sizes at which cases stop running"}, section_failure_points},
+        {{"tuned-libraries", .subject = "Tuned kernels against the libraries"}, section_libraries},
+        {{"fastest", .subject = "The fastest variants"}, section_fastest},
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        if (tables[i].wanted && !paper_section_write(report, tables[i].part, tables[i].write, error))
+        if (!paper_section_write(report, tables[i].part, tables[i].write, error))
             return false;
     return write_sweep_tables(report, error);
 }

@@ -8,7 +8,6 @@
 void put_backends(document *page, const headlines *found, const record *machine, bool explains);
 section_writer section_fastest;
 /* backend_match.c */
-bool has_backend_match(const headlines *found);
 section_writer section_backend_match, section_libraries;
 
 #define USUAL_WATCHDOG_S 2.0
@@ -26,7 +25,8 @@ typedef struct {
     const record *by[POINT_CAUSES]; /* a case of the series that reaches it first */
 } computed_points;
 
-/* failure_points.c: the points of `spec` on the device of `machine`, for one of `all->series`, or with NULL for all. */
+/* failure_points.c: the points of `spec` on the device of `machine`, for one of `all->series`, or with NULL for all.
+ * A selection has none, since it may have left out the limits that were met and the longest times. */
 computed_points failure_points_computed(const result_set *all, const record *const *series, const bench_case *spec,
                                         const record *machine);
 section_writer section_failure_points, section_failure_points_by_variant;

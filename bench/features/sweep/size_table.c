@@ -113,7 +113,7 @@ static void put_marks(document *page, const sweep_table *table) {
             if (contents_of(table->view, *first).marks & 1U << which)
                 JOIN(names.text, ", ", "%s", column_name(table->all, *first).text);
         if (names.text[0])
-            JOIN(note.text, " ", "Some times with %s: %s.", mark_words[which], names.text);
+            JOIN(note.text, " ", "Some times were measured with %s: %s.", mark_words[which], names.text);
     }
     if (has_skipped_case(table))
         JOIN(note.text, " ", "A skipped case did not fit the run's time.");

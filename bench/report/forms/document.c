@@ -66,6 +66,7 @@ void document_figure(document *page, const char *file, const char *caption, bool
     if (!forms[page->format]->figure)
         return;
     begin_block(page);
+    page->has_table_or_figure = true;
     sentence clean = sentence_of("%s", caption);
     text_clean(clean.text);
     forms[page->format]->figure(page, file, clean.text, small);
@@ -126,6 +127,7 @@ void table_end(document *page) {
     size_t rows = page->cells.count / page->columns;
     if (rows > 1) {
         begin_block(page);
+        page->has_table_or_figure = true;
         forms[page->format]->table(page, rows);
     }
     FOR_EACH (cell, page->cells) {

@@ -42,7 +42,7 @@ typedef struct {
     const char *label;   /* by which the paper refers to it; of our own making */
     bool narrow;         /* that part fills one of two columns */
     bool folds;          /* a section that begins now shows only its heading, until the reader opens it */
-    bool started, captioned, in_list, in_fold, out_of_memory;
+    bool started, captioned, has_table_or_figure, in_list, in_fold, out_of_memory;
     /* The table being gathered */
     size_t columns;
     bool right[MAX_COLUMNS];
