@@ -30,6 +30,14 @@ test_the_report_gives_each_crossing() {
     has_plot run/plots/break-even-gram.svg "cuBLAS, pinned"
 }
 
+# A straight line between these two sizes would cross at k=20,000, and the card wins from k=1000.
+test_a_wide_step_gives_its_two_sizes_and_no_estimate() {
+    timed run cuBLAS
+    exits 0 report run --axis k=10,1e6 --out wide
+    has stdout "with the data on the card, from somewhere between k=10 and 1,000,000;"
+    lacks stdout "from about"
+}
+
 test_one_size_has_its_speed_ups_and_no_crossing() {
     timed run cuBLAS
     exits 0 report run --axis k=1e5 --out one

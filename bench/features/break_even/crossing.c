@@ -76,10 +76,15 @@ static double size_of(const call_line *line, const call_pair *pair) {
     return (double)pair->card->spec.size[line->axis];
 }
 
-/* Where the straight line between a loss and a win, with both axes logarithmic, passes a speed-up of 1. */
-static double interpolate(const call_line *line, const call_pair *loss, const call_pair *win, data_place place) {
+/* Where the straight line between a loss and a win, with both axes logarithmic, passes a speed-up of 1. The true curve
+ * bends, so over a wide step that point can be off by many times. */
+static crossing crossing_between(const call_line *line, const call_pair *loss, const call_pair *win, data_place place) {
+    enum { WIDEST_STEP = 20 };
+    const double lost_at = size_of(line, loss), won_at = size_of(line, win);
+    if (won_at > WIDEST_STEP * lost_at)
+        return (crossing){CROSSING_BETWEEN, lost_at, won_at};
     const double below = log(call_speed_up(loss, place)), above = log(call_speed_up(win, place));
-    return size_of(line, loss) * pow(size_of(line, win) / size_of(line, loss), -below / (above - below));
+    return (crossing){CROSSING_FROM, .size = lost_at * pow(won_at / lost_at, -below / (above - below))};
 }
 
 crossing crossing_of(const call_line *line, data_place place) {
@@ -96,10 +101,10 @@ crossing crossing_of(const call_line *line, data_place place) {
         }
     }
     if (last_loss && win_after)
-        return (crossing){CROSSING_FROM, interpolate(line, last_loss, win_after, place)};
+        return crossing_between(line, last_loss, win_after, place);
     if (win_after)
-        return (crossing){CROSSING_ALWAYS, size_of(line, win_after)};
+        return (crossing){CROSSING_ALWAYS, .size = size_of(line, win_after)};
     if (last_loss)
-        return (crossing){has_won ? CROSSING_PASSING : CROSSING_NEVER, size_of(line, last_loss)};
-    return (crossing){CROSSING_UNMEASURED, 0};
+        return (crossing){has_won ? CROSSING_PASSING : CROSSING_NEVER, .size = size_of(line, last_loss)};
+    return (crossing){CROSSING_UNMEASURED, .size = 0};
 }

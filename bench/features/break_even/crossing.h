@@ -32,13 +32,14 @@ typedef enum {
     CROSSING_UNMEASURED,
     CROSSING_ALWAYS,  /* the card wins at every size, of which `size` is the smallest */
     CROSSING_FROM,    /* it wins from `size` on, which lies between two that were measured */
+    CROSSING_BETWEEN, /* it starts to win between `size` and `next_size`, which are too far apart to say where */
     CROSSING_PASSING, /* it wins at some size, but not at the largest, which is `size` */
     CROSSING_NEVER,   /* it wins at no size, of which `size` is the largest */
 } crossing_kind;
 
 typedef struct {
     crossing_kind kind;
-    double size;
+    double size, next_size;
 } crossing;
 
 crossing crossing_of(const call_line *line, data_place place);

@@ -49,6 +49,9 @@ static label crossing_label(const call_line *line, data_place place) {
         return label_of("already at %s=%s", axis_name(line), measured.text);
     case CROSSING_FROM:
         return label_of("from about %s=%s", axis_name(line), rough_count_label(found.size).text);
+    case CROSSING_BETWEEN:
+        return label_of("from somewhere between %s=%s and %s", axis_name(line), measured.text,
+                        label_count((uint64_t)found.next_size).text);
     case CROSSING_PASSING:
         return label_of("no longer at %s=%s", axis_name(line), measured.text);
     case CROSSING_NEVER:

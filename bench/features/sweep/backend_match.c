@@ -186,7 +186,7 @@ void section_libraries(document *page, const report_contents *report) {
         table_cell(page, "%s (%s)", library_label(ratio->worst_peer).text, ratio->worst_peer->spec.variant);
     }
     table_end(page);
-    document_note(page, "The time of the backend's fastest library call over that of tuned, at each size: under 1, the "
-                        "library wins. The mean is geometric.");
+    document_note(page, "The time of the backend's fastest library call in this report over that of tuned, at each "
+                        "size: under 1, the library wins. The mean is geometric.");
     free(found.items);
 }
