@@ -73,7 +73,7 @@ static void put_cases(document *page, const comparison *both, change_kind change
 }
 
 static void put_together(document *page, const comparison *both) {
-    table_begin(page, "All cases together|Clock|>Cases|>New/old|Interval|Change");
+    table_begin(page, "Cases together|Clock|>Cases|>New/old|Interval|Change");
     FOR_EACH (group, both->together) {
         TABLE_CELLS(page, target_of(both, group->device).text, clock_names[group->clock],
                     label_of("%zu", group->cases).text);
@@ -126,7 +126,7 @@ static void put_differences(document *page, const comparison *both) {
 
 /* What keeps a comparison without a regression from being an all-clear. */
 static sentence reservations_of(const comparison *both) {
-    size_t lacking = both->limit_counts[CHANGE_ONLY_OLD], faults_in_both = 0, other_faults = 0;
+    size_t lacking = 0, faults_in_both = 0, other_faults = 0;
     FOR_EACH (pair, both->cases) {
         const record *old = pair->sides[OLD], *new = pair->sides[NEW];
         const bool is_fault = new &&status_is_fault(new->status) && pair->change != CHANGE_BROKEN;
@@ -141,8 +141,12 @@ static sentence reservations_of(const comparison *both) {
         APPEND(words.text, "The new run did not finish. ");
     if (faults_in_both)
         APPEND(words.text, "Wrong or faulty in both runs: %s. ", label_counted(faults_in_both, "case").text);
+    label missing = {""};
     if (lacking)
-        APPEND(words.text, "Missing from the new run: %s. ", label_counted(lacking, "case").text);
+        missing = label_counted(lacking, "case");
+    if (both->limit_counts[CHANGE_ONLY_OLD])
+        JOIN(missing.text, " and ", "%s", label_counted(both->limit_counts[CHANGE_ONLY_OLD], "limit").text);
+    APPEND(words.text, "%s", framed("Missing from the new run: ", missing.text, ". ").text);
     if (other_faults)
         APPEND(words.text, "Wrong or faulty, and new: %s. ", label_counted(other_faults, "case").text);
     return words;
@@ -206,7 +210,7 @@ static void put_verdict(document *page, const comparison *both) {
     } parts[] = {
         {cases[CHANGE_BROKEN], "cases that no longer pass"},
         {cases[CHANGE_SLOWER], "slower cases"},
-        {both->group_counts[CHANGE_SLOWER], "devices slower as a whole"},
+        {both->group_counts[CHANGE_SLOWER], "groups of cases that are slower together"},
         {limits[CHANGE_LOWER], "lower limits"},
         {cases[CHANGE_FASTER], "faster cases"},
         {cases[CHANGE_FIXED], "cases that now pass"},
