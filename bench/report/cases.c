@@ -1,4 +1,5 @@
 /* The tables of all cases. One that failed shows its status, and never a time. */
+#include "report/forms/caveats.h"
 #include "report/sections.h"
 
 enum { DEVICES_A_TABLE = 10, MOST_VARIANTS = 16 };
@@ -68,9 +69,16 @@ static bool is_beaten(const record *result, const record *rival) {
     return !record_can_win(result) || result->time.median_s > rival->time.median_s;
 }
 
-/* One variant of a case on each of these targets. Returns the marks of what it shows. */
-static unsigned put_side_row(document *page, const record **targets, size_t count, const record *first,
-                             const char *variant) {
+/* What the cells that were shown so far need explained. */
+typedef struct {
+    const result_set *all;
+    unsigned marks;
+    caveat_list caveats;
+} side_notes;
+
+/* One variant of a case on each of these targets. */
+static void put_side_row(document *page, const record **targets, size_t count, const record *first, const char *variant,
+                         side_notes *notes) {
     const record *cells[DEVICES_A_TABLE] = {NULL}, *any = NULL;
     for (const record *result = first; result; result = result->next_in_case) {
         if (!text_equal(result->spec.variant, variant) || record_has_mark(result, MARK_PROBE))
@@ -80,15 +88,18 @@ static unsigned put_side_row(document *page, const record **targets, size_t coun
                 any = cells[column] = result;
     }
     if (!any)
-        return 0;
-    unsigned marks = 0;
+        return;
     TABLE_CELLS(page, any->spec.workload->name, size_label(any).text, precision_names[any->spec.precision], variant);
     for (size_t column = 0; column < count; column++) {
-        table_result(page, cells[column], outcome_label);
-        if (cells[column])
-            marks |= cells[column]->marks;
+        const record *cell = cells[column];
+        table_result(page, cell, outcome_label);
+        if (!cell)
+            continue;
+        notes->marks |= cell->marks;
+        const label name =
+            label_of("%s in %s", variant, device_label(cell->backend, cell->device, cell->device_index).text);
+        caveats_add(&notes->caveats, notes->all, cell, name.text);
     }
-    return marks;
 }
 
 /* Like beside like: GPUs first, and then by backend. */
@@ -107,7 +118,7 @@ void section_side_by_side(document *page, const report_contents *report) {
     qsort(targets, all->targets.count, sizeof(const record *), by_backend);
     document_section(page, "Side by side");
     const size_t columns = page->format == AS_LATEX ? 4 : DEVICES_A_TABLE;
-    unsigned marks = 0;
+    side_notes notes = {all, .caveats.without_marks = true};
     for (size_t done = 0; done < all->targets.count; done += columns) {
         const record **shown = targets + done;
         const size_t count = gs_min(all->targets.count - done, columns);
@@ -120,14 +131,15 @@ void section_side_by_side(document *page, const report_contents *report) {
             for (const record *result = *first; result && variant_count < MOST_VARIANTS; result = result->next_in_case)
                 if (text_find(variants, result->spec.variant) < 0) {
                     variants[variant_count++] = result->spec.variant;
-                    marks |= put_side_row(page, shown, count, *first, result->spec.variant);
+                    put_side_row(page, shown, count, *first, result->spec.variant, &notes);
                 }
         }
         table_end(page);
     }
     document_paragraph(
-        page, "Median times. %sA dash: no such case.%s", mark_legend(marks).text,
+        page, "Median times. %sA dash: no such case.%s", mark_legend(notes.marks).text,
         all->runs.count > 1
             ? " Separate runs differ by more than one run's samples do; the compare command allows for that."
             : "");
+    caveats_put(page, &notes.caveats, "Some times were measured with");
 }

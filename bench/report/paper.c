@@ -20,6 +20,7 @@ static sentence caption_of(const result_set *all, const paper_part *part) {
     sentence caption =
         sentence_of("%s on %.1000s. %s (%s).", part->subject, machines.text, text_or(part->method, usual.text),
                     joined("gpusweep", " ", all->runs.items[0].info.version).text);
+    JOIN(caption.text, " ", "%s", text_or(part->caveats, ""));
     if (all->is_selection)
         APPEND(caption.text, " The cases are a selection.");
     text_clean(caption.text);
@@ -69,8 +70,10 @@ column_plot column_plot_begin(plot_set *plots, plot about, double axis_height, s
     enum { WIDTH = 310, PANEL_HEIGHT = 170, KEY_ROW_HEIGHT = 15, KEY_MARGIN = 10 };
     const double key_height = KEY_ROW_HEIGHT * (double)key_rows + KEY_MARGIN;
     const double height = PANEL_HEIGHT + axis_height + key_height;
-    const label file = label_of(COLUMN_PLOT "%s.svg", about.name.text);
-    FILE *script = plot_begin(plots, (plot){file, about.caption, WIDTH, (int)height, about.method});
+    about.name = label_of(COLUMN_PLOT "%s.svg", about.name.text);
+    about.width = WIDTH;
+    about.height = (int)height;
+    FILE *script = plot_begin(plots, about);
     put(script, "set bmargin at screen %g\nset key at screen 0.01, %g left top Left reverse\n",
         (key_height + axis_height) / height, key_height / height);
     return (column_plot){script, height, key_height};
@@ -87,7 +90,7 @@ static bool write_column_plots(const report_contents *report, failure *error) {
             continue;
         const char *stem = drawn->name.text + strlen(COLUMN_PLOT);
         const label name = label_of("%.*s-plot", (int)(strlen(stem) - strlen(".svg")), stem);
-        const paper_part part = {name.text,         drawn->caption.text, drawn->method,
+        const paper_part part = {name.text,         drawn->caption.text, drawn->method,   drawn->caveats.text,
                                  .is_figure = true, .write = put_plot,   .context = drawn};
         if (!paper_part_write(report, &part, error))
             return false;

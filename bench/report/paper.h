@@ -20,13 +20,14 @@ typedef struct {
 } column_plot;
 
 /* Begins one, and places its key and the bottom of its panel. `about` has a name without prefix or ending, a caption
- * and perhaps a method. */
+ * and perhaps a method and caveats. */
 column_plot column_plot_begin(plot_set *plots, plot about, double axis_height, size_t key_rows);
 
 typedef struct {
     const char *name;    /* of its files, without an ending, and of its label */
     const char *subject; /* with which its caption starts; the machines follow */
     const char *method;  /* the sentence after those, without its full stop; NULL for that of ordinary samples */
+    const char *caveats; /* further sentences for a figure, which has no note under it; or NULL */
     bool narrow;         /* it fills one of two columns */
     bool is_figure;
     document_body *write;

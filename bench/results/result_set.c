@@ -147,12 +147,15 @@ static bool load_folder(result_set *all, const char *folder, const case_filter *
     /* The first run's list is taken over, since a copy would double the memory of a report on one long run. */
     const bool is_first = !all->records.items;
     FOR_EACH (result, run->records) {
+        result->device_index += first_device;
+        const bool is_first_fault = status_is_fault(result->status) && !result_set_fault_of(all, result);
+        if (is_first_fault && !records_add(&all->faults, result, error))
+            return false;
         if (filter->keeps && !filter->keeps(&result->spec, result->backend, filter->context)) {
             all->left_out[result->status]++;
             all->is_selection = true;
             continue;
         }
-        result->device_index += first_device;
         result->headline |= filter->by_size;
         result->run = (uint32_t)all->runs.count;
         *free_device = (uint32_t)gs_max(*free_device, result->device_index + 1);
@@ -199,6 +202,17 @@ void result_set_free(result_set *all) {
     free(all->cases.items);
     free(all->series.items);
     records_free(&all->records);
+    records_free(&all->faults);
+}
+
+const record *result_set_fault_of(const result_set *all, const record *result) {
+    FOR_EACH (fault, all->faults) {
+        const bool is_same_kernel = text_equal(fault->spec.variant, result->spec.variant) &&
+                                    text_equal(fault->kernel.setting, result->kernel.setting);
+        if (fault->spec.workload == result->spec.workload && is_same_kernel && record_same_target(fault, result))
+            return fault;
+    }
+    return NULL;
 }
 
 label device_label(const char *backend, const char *device, uint32_t device_index) {

@@ -17,6 +17,7 @@ typedef struct {
     LIST(stored_run) runs;
     size_t left_out[STATUS_COUNT]; /* the records of each status that a filter did not keep */
     bool is_selection;             /* there are any */
+    record_list faults;            /* see `result_set_fault_of` */
 } result_set;
 
 /* Free it also on failure. */
@@ -46,6 +47,9 @@ bool result_set_spans_devices(const result_set *all);
 bool result_set_is_sweep(const result_set *all);
 /* What the caches were before its samples: "cold", "warm", or "cold or warm". */
 const char *result_set_caches(const result_set *all);
+/* The first case in which this record's kernel had a fault on the same device and with the same setting, or NULL. A
+ * case that a filter left out counts too. */
+const record *result_set_fault_of(const result_set *all, const record *result);
 const stored_run *run_of(const result_set *all, const record *result);
 /* The run's name where the set has several runs, and otherwise "". */
 const char *run_name_among(const result_set *all, const stored_run *run);

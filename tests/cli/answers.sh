@@ -116,6 +116,24 @@ opencl naive 0.4 .params.k = 200000'
     has run/report.md '| gram f64 n=100 k=200,000 | CUDA 2.00x'
 }
 
+test_a_speed_up_is_not_flattered() {
+    card 'cuda tuned 0.00001 .params.k = 100
+cpu tuned 0.0001 .params.k = 100
+cuda tuned 0.004 .params.k = 400000 | .time += {end_to_end_s: 0.003, overlapped: true}
+cpu tuned 0.2 .params.k = 400000'
+    PATH=/nonexistent exits 0 report run
+    has run/report.md '| gram f64 n=100 k=100 | 10.0 us | - | 100 us | - | - |'
+    has run/report.md 'A case that takes the CPU under 1 ms has no speed-up here'
+    has run/report.md '| gram f64 n=100 k=400,000 | 4.00 ms | - | 200 ms | 50.0x | 50x |'
+    has run/report.md 'The copy overlaps the work in these: CUDA gram.'
+}
+
+test_a_launch_that_is_mostly_latency_gives_no_watchdog_point() {
+    card 'cuda tuned 0.00001 .params.n = 7'
+    PATH=/nonexistent exits 0 report run
+    has run/report.md '| gram f64 n=7 | k | 140 million | - | - |'
+}
+
 test_failure_points_are_met_or_computed() {
     card 'opencl naive 1 .params.k = 1500000 | .headline = false | ended("timeout"; "watchdog")'
     exits 0 report run

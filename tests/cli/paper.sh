@@ -33,6 +33,51 @@ test_a_sweep_has_sizes_as_rows_and_its_best_in_bold() {
     lacks latex/report.md column-
 }
 
+# with_kernel FILTER: the sweep's card runs `tuned` too, in 1 us and through this filter.
+with_kernel() {
+    jq -c '., (select(.backend == "cuda") | .variant = "tuned" | .status = "ok" | .path = "tiles"
+        | .time = {median_s: 1e-6, samples_s: [1e-6, 1e-6]} | '"$1)" run/results.jsonl >changed
+    mv changed run/results.jsonl
+}
+
+# all_say TEXT FILE...: in the folder out/tables.
+all_say() {
+    local file
+    for file in "${@:2}"; do has "out/tables/$file" "$1"; done
+}
+
+test_each_table_and_figure_says_how_its_times_came_about() {
+    make_sweep
+    with_kernel 'if .params.k == 100 then .path = "calls cuBLAS syrk" else . end'
+    exits 0 report run --format markdown --out plain
+    lacks plain/report.md 'only portable code'
+    jq '.devices[0].settings = {portable: true}' run/run.json >changed && mv changed run/run.json
+    exits 0 report run --format markdown,latex --out out
+    all_say 'only portable code (--portable)' {gram-k-f64,headline,fastest,tuned-libraries}.md
+    all_say "a call of the vendor's library in place of our kernel" {gram-k-f64,tuned-libraries}.md
+    lacks out/tables/headline.md 'in place of our kernel'
+    exits 0 report run run --format markdown --out both
+    has both/tables/side-by-side.md 'only portable code'
+    has_plot out/tables/gram-k-f64-plot.tex 'only portable code'
+}
+
+test_a_setting_that_is_wrong_in_a_case_left_out_is_named() {
+    make_sweep
+    with_kernel '.variant = "user" | .kernel = {name: "k.cu", hash: "1", setting: ("FAST=0", "FAST=1")}
+        | if .kernel.setting == "FAST=0" then .time.median_s = 2e-6
+          elif .params.k == 100 then .status = "wrong" | .time = null | .error = {cause: "wrong-answer"} else . end'
+    exits 0 report run --axis k=10000,2^20 --format markdown --out out
+    all_say 'a kernel that gave a wrong answer or another fault in another case' {gram-k-f64,headline,fastest}.md
+    all_say FAST=1 {gram-k-f64,headline,fastest}.md
+    lacks out/tables/gram-k-f64.md FAST=0
+}
+
+test_the_libraries_multiply_is_explained_wherever_it_is_quoted() {
+    exits 0 report "$source_folder"/results/nvidia-h200/*/default --workload multiply --format markdown --out out
+    all_say 'a plain loop is much faster' {headline,break-even}.md
+    has out/tables/backends.md '| multiply f32 n='
+}
+
 test_a_table_without_rows_gets_no_file() {
     make_sweep
     exits 0 report run --format latex,markdown --out out

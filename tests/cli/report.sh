@@ -79,7 +79,7 @@ test_every_kind_of_plot_is_drawn() {
     exits 0 report out
     [[ ! -s stderr ]] || fail "gnuplot complained"
     has out/plots/norm-n-f64.svg 'cuda tuned: timeout'
-    has out/plots/norm-n-f64.svg 'S: sliced'
+    has out/plots/norm-n-f64.svg 'With sliced launches: cuda'
     has out/plots/norm-n-f64.svg 'cuda user'
     has out/plots/roofline-0.svg 'copy, 1.00 TB/s'
     has out/plots/error-norm.svg 'the bound'

@@ -1,6 +1,7 @@
 /* The break-even in a report: a sentence and a plot for each workload, a table of the crossings, and one of the
  * speed-ups at each size. */
 #include "features/break_even/crossing.h"
+#include "report/forms/caveats.h"
 #include "report/paper.h"
 #include "report/plots/series.h"
 #include "results/stored_workload.h"
@@ -68,8 +69,9 @@ static void put_sentence(document *page, const result_set *all, const call_line 
         if (crossing_of(line, place).kind != CROSSING_UNMEASURED)
             JOIN(answers.text, "; ", "%s, %s", place_words[place], crossing_label(line, place).text);
     const call_pair *pair = first_pair(line);
-    document_item(page, "On %s, %s beats %s: %s.", data_label(spec_of(line), line->axis).text,
-                  card_library(all, pair->card).text, library_label(pair->host).text, answers.text);
+    document_item(page, "On %s, %s beats %s: %s.%s", data_label(spec_of(line), line->axis).text,
+                  card_library(all, pair->card).text, library_label(pair->host).text, answers.text,
+                  framed(" ", library_remark(spec_of(line)->workload), "").text);
 }
 
 static void put_sentences(document *page, const result_set *all, const call_lines *lines) {
@@ -197,7 +199,7 @@ static void plot_for_column(plot_set *plots, const result_set *all, const call_l
     const bench_case *spec = spec_of(panel);
     const plot about = {label_of("break-even-%s-%zu", stored_workload_stem(spec->workload), number),
                         label_of("The GPU's speed-up over the CPU for %s,", data_label(spec, panel->axis).text),
-                        .method = method};
+                        .method = method, .caveats = sentence_of("%s", library_remark(spec->workload))};
     FILE *script = column_plot_begin(plots, about, AXIS_HEIGHT, key_rows).script;
     put(script, "set termoption font 'sans-serif,10'\nset rmargin at screen 0.95\nset tmargin at screen 0.97\n");
     put_panel(script, all, panel, end);
@@ -238,7 +240,11 @@ typedef struct {
 
 static void put_paper_table(document *page, const void *context) {
     const paper_table *table = context;
-    put_table(page, table->all, &table->lines);
+    const call_lines *lines = &table->lines;
+    put_table(page, table->all, lines);
+    for (const call_line *line = lines->items; line < lines->items + lines->count; line = end_of_workload(lines, line))
+        if (library_remark(spec_of(line)->workload)[0])
+            document_note(page, library_remark(spec_of(line)->workload));
 }
 
 static bool write_tables(const report_contents *report, failure *error) {

@@ -39,22 +39,11 @@ static void put_tuning(document *page, const result_set *all, const ranking *ran
         document_command(page, options_of_setting(all, best).text);
 }
 
-/* The first case in which the same entrant had a fault, or NULL. */
-static const record *fault_of_entrant(const result_set *all, const record *entrant) {
-    FOR_EACH (other, all->records) {
-        const bool is_same = other->spec.workload == entrant->spec.workload && record_same_target(other, entrant) &&
-                             text_equal(entrant_label(other), entrant_label(entrant));
-        if (is_same && status_is_fault(other->status))
-            return other;
-    }
-    return NULL;
-}
-
 /* A kernel may be fast because it leaves work out, which only some sizes show. */
 static void put_faults_of_winners(document *page, const result_set *all, const ranking *ranked) {
     FOR_EACH (result, *ranked) {
         const bool has_won = ranked->is_finished && is_tie(*result, ranked->items[0]);
-        const record *fault = has_won ? fault_of_entrant(all, *result) : NULL;
+        const record *fault = has_won ? result_set_fault_of(all, *result) : NULL;
         if (fault)
             document_paragraph(page, "But %s ended as %s in %s.", entrant_label(*result), status_names[fault->status],
                                data_label(&fault->spec, -1).text);

@@ -1,5 +1,6 @@
 /* Like with like on one card: two backends against each other, and our tuned kernels against the libraries. */
 #include "features/sweep/section.h"
+#include "report/forms/caveats.h"
 
 typedef enum { LIKE_SAME_KERNEL, LIKE_LIBRARY, LIKE_OURS, LIKE_PORTABLE, LIKE_USERS, LIKE_COUNT } likeness_kind;
 
@@ -15,8 +16,9 @@ static double seconds_of(const record *result, likeness_kind like) {
     return headline_is_timed(result) ? result->time.median_s : 0;
 }
 
+static const variant_role roles[LIKE_COUNT] = {ROLE_NAIVE, ROLE_LIBRARY, ROLE_TUNED, ROLE_TUNED, ROLE_USER};
+
 static backend_match backends_match(const headline_row *row, likeness_kind like) {
-    static const variant_role roles[LIKE_COUNT] = {ROLE_NAIVE, ROLE_LIBRARY, ROLE_TUNED, ROLE_TUNED, ROLE_USER};
     const record *a = row->best[0][roles[like]], *b = row->best[1][roles[like]];
     if (!(seconds_of(a, like) > 0 && seconds_of(b, like) > 0))
         return (backend_match){0};
@@ -58,7 +60,8 @@ static bool has_same_type(const bench_case *a, const bench_case *b) {
     return a->workload == b->workload && a->precision == b->precision;
 }
 
-/* The workload and precision, and as many of the sizes as tell the row from the others. */
+/* The workload and precision, and as many of the sizes as tell the row from the others. It is for a terminal, which has
+ * little room, where the headline tables above have the whole of each case. */
 static label short_label(const headlines *found, const headline_row *row) {
     const bench_case *spec = row->spec;
     const label size = case_size_label(spec, -1);
@@ -75,8 +78,6 @@ static label short_label(const headlines *found, const headline_row *row) {
     label name = label_of("%s %s", spec->workload->name, precision_names[spec->precision]);
     if (needed)
         APPEND(name.text, " %.*s", (int)needed, size.text);
-    if (found->machines.count > 1)
-        APPEND(name.text, " on device %u", row->machine->device_index);
     return name;
 }
 
@@ -88,6 +89,8 @@ void section_backend_match(document *page, const report_contents *report) {
                                     backend_title(found->backends[0]), backend_title(found->backends[1]))
                                .text);
     bool has[LIKE_COUNT];
+    const bool follows_headline = page->format == AS_TERMINAL && report->style == STYLE_MANY_CASES;
+    caveat_list caveats = {0};
     table_begin(page, "Case");
     for (likeness_kind like = 0; like < LIKE_COUNT; like++) {
         has[like] = has_likeness(found, like);
@@ -97,12 +100,19 @@ void section_backend_match(document *page, const report_contents *report) {
     FOR_EACH (row, found->rows) {
         if (!row->featured || !row->best[0][ROLE_BEST] || !row->best[1][ROLE_BEST])
             continue;
-        table_text(page, short_label(found, row).text);
+        label name = follows_headline ? short_label(found, row) : data_label(row->spec, -1);
+        if (found->machines.count > 1)
+            APPEND(name.text, " on device %u", row->machine->device_index);
+        table_text(page, name.text);
         for (likeness_kind like = 0; like < LIKE_COUNT; like++) {
             const backend_match match = backends_match(row, like);
             const sentence cell = joined(match.winner.text, " ", interval_label(match.ratio, "x", "-").text);
             if (has[like])
                 table_text(page, text_or(cell.text, "-"));
+            for (size_t side = 0; cell.text[0] && side < 2; side++) {
+                const record *result = row->best[side][roles[like]];
+                caveats_add(&caveats, found->all, result, kernel_name(found->all, result).text);
+            }
         }
     }
     table_end(page);
@@ -111,6 +121,8 @@ void section_backend_match(document *page, const report_contents *report) {
         "A ratio has its 95% interval, and is a tie where that holds 1. Same kernel: the naive one on "
         "both. Libraries: each side's fastest call in this report. Portable: without instructions that only one vendor "
         "has.");
+    if (!follows_headline)
+        caveats_put(page, &caveats, "Measured with");
 }
 
 /* `tuned` beside the fastest library call of its own backend, over all sizes of a workload and precision. */
@@ -158,14 +170,19 @@ static bool add_case(library_ratios *found, const record *tuned, const record *p
 
 void section_libraries(document *page, const report_contents *report) {
     library_ratios found = {0};
+    caveat_list caveats = {0};
     FOR_EACH (first, report->results.cases)
         for (const record *tuned = *first; tuned; tuned = tuned->next_in_case) {
             bool ran = record_can_win(tuned) || status_is_failure(tuned->status);
             if (!ran || tuned->spec.role != ROLE_TUNED || record_is_from_search(tuned))
                 continue;
             const record *peer = fastest_library(*first, tuned);
-            if (peer)
-                page->out_of_memory |= !add_case(&found, tuned, peer);
+            if (!peer)
+                continue;
+            page->out_of_memory |= !add_case(&found, tuned, peer);
+            const label name =
+                label_of("%s %s", target_label(&report->results, tuned).text, tuned->spec.workload->name);
+            caveats_add(&caveats, &report->results, tuned, name.text);
         }
     if (!found.count)
         return;
@@ -188,5 +205,6 @@ void section_libraries(document *page, const report_contents *report) {
     table_end(page);
     document_note(page, "The time of the backend's fastest library call in this report over that of tuned, at each "
                         "size: under 1, the library wins. The mean is geometric.");
+    caveats_put(page, &caveats, "Some of tuned's times were measured with");
     free(found.items);
 }

@@ -3,6 +3,11 @@
  * A row is one variant on every side, so a speed-up never sets a library against a kernel of ours, or one BLAS call
  * against another. */
 #include "features/sweep/section.h"
+#include "report/forms/caveats.h"
+
+/* These times leave out a launch's latency, and take the CPU's caches away. Where the CPU needs less than this, their
+ * ratio may name the wrong winner. */
+static const double shortest_for_speed_up_s = 1e-3;
 
 typedef struct {
     const result_set *all;
@@ -36,45 +41,46 @@ static bool add_row(side_table *table, const headline_variant *row) {
     return fits_columns ? LIST_ADD(table->rows, row) : true;
 }
 
-/* Adds "Measured with instructions that only NVIDIA has: OpenCL gram, OpenCL altsum." if the times shown have that
- * mark. */
-static void add_mark(sentence *note, const side_table tables[2], mark which) {
-    char names[400] = "";
-    for (const side_table *table = tables; table < tables + 2; table++)
-        FOR_EACH (row, table->rows)
-            for (size_t side = 0; side <= HOST; side++) {
-                const record *result = (*row)->sides[side];
-                if (!headline_is_timed(result) || !record_has_mark(result, which))
-                    continue;
-                const label name = label_of("%s %s", table->columns[side].text, result->spec.workload->name);
-                if (!strstr(names, name.text))
-                    JOIN(names, ", ", "%s", name.text);
-            }
-    if (names[0] && mark_words[which])
-        APPEND(note->text, " Measured with %s: %s.", mark_words[which], names);
+/* What the note under the two tables has to say about their rows. */
+typedef struct {
+    bool has_speed_ups, has_pinned, has_too_short;
+    sentence overlapped; /* the kernels whose upload ran beside their work */
+    sentence remarks;    /* on what the libraries do for a workload */
+    caveat_list caveats;
+} table_notes;
+
+static void add_once(sentence *list, const char *separator, const char *item) {
+    if (!strstr(list->text, item))
+        JOIN(list->text, separator, "%s", item);
 }
 
-static bool has_pinned_transfers(const side_table tables[2]) {
-    for (const side_table *table = tables; table < tables + 2; table++)
-        FOR_EACH (row, table->rows)
-            for (size_t side = 0; side < HOST; side++)
-                if ((*row)->sides[side] && (*row)->sides[side]->time.pinned)
-                    return true;
-    return false;
+static label cell_name(const side_table *table, size_t side, const record *result) {
+    return label_of("%s %s", table->columns[side].text, result->spec.workload->name);
 }
 
-static void put_speed_ups(document *page, const record *card, const record *host) {
-    if (!headline_is_timed(card) || !headline_is_timed(host)) {
+static void put_speed_ups(document *page, const side_table *table, const headline_variant *row, size_t side,
+                          table_notes *notes) {
+    const record *card = row->sides[side], *host = row->sides[HOST];
+    const bool are_timed = headline_is_timed(card) && headline_is_timed(host);
+    const bool is_too_short = are_timed && host->time.median_s < shortest_for_speed_up_s;
+    notes->has_too_short |= is_too_short;
+    if (!are_timed || is_too_short) {
         TABLE_CELLS(page, "-", "-");
         return;
     }
-    const double end_to_end_s = card->time.end_to_end_s;
+    notes->has_speed_ups = true;
+    notes->has_pinned |= card->time.pinned;
+    if (card->time.overlapped)
+        add_once(&notes->overlapped, ", ", cell_name(table, side, card).text);
     table_text(page, speed_up_label(host, card).text);
-    table_text(page, end_to_end_s > 0 ? rough_ratio_label(host->time.median_s / end_to_end_s).text : "-");
+    /* An upload leaves the inputs in the cache, which can gain more than it costs. A sample has no such help. */
+    const double with_transfers_s = fmax(card->time.end_to_end_s, card->time.median_s);
+    table_text(page,
+               card->time.end_to_end_s > 0 ? rough_ratio_label(host->time.median_s / with_transfers_s).text : "-");
 }
 
-/* The speed-ups are those of the card's first column. Returns whether the table has them. */
-static bool put_table(document *page, const side_table *table, const char *header, bool on_card) {
+/* The speed-ups are those of the card's first column. */
+static void put_table(document *page, const side_table *table, const char *header, bool on_card, table_notes *notes) {
     size_t card = 0;
     while (card < HOST && !table->columns[card].text[0])
         card++;
@@ -91,14 +97,33 @@ static bool put_table(document *page, const side_table *table, const char *heade
         const record *any = (*row)->any;
         table_cell(page, "%s%s", data_label(&any->spec, -1).text,
                    is_main_variant(any) ? "" : framed(" (", any->spec.variant, ")").text);
-        for (size_t side = 0; side <= HOST; side++)
+        for (size_t side = 0; side <= HOST; side++) {
+            const record *result = (*row)->sides[side];
             if (table->columns[side].text[0])
-                table_result(page, (*row)->sides[side], time_or_status_label);
+                table_result(page, result, time_or_status_label);
+            if (headline_is_timed(result))
+                caveats_add(&notes->caveats, table->all, result, cell_name(table, side, result).text);
+        }
         if (has_speed_ups)
-            put_speed_ups(page, (*row)->sides[card], (*row)->sides[HOST]);
+            put_speed_ups(page, table, *row, card, notes);
+        if (any->spec.role == ROLE_LIBRARY)
+            add_once(&notes->remarks, " ", library_remark(any->spec.workload));
     }
     table_end(page);
-    return has_speed_ups;
+}
+
+static sentence explanation_of(const table_notes *notes, bool has_libraries) {
+    sentence words = {"Median times of checked results."};
+    if (has_libraries)
+        APPEND(words.text,
+               " A row has each library's call for the same job, such as syrk for gram; brackets name any other.");
+    JOIN(words.text, " ", "%s", notes->remarks.text);
+    if (notes->has_speed_ups)
+        APPEND(words.text, " The first speed-up is with the data already on the card, and the second includes copying "
+                           "it there and back.");
+    if (notes->has_pinned)
+        APPEND(words.text, " The copies use pinned memory; those from ordinary memory take longer.");
+    return words;
 }
 
 void put_backends(document *page, const headlines *found, const record *machine, bool explains) {
@@ -112,21 +137,21 @@ void put_backends(document *page, const headlines *found, const record *machine,
             page->out_of_memory |= !add_row(role == ROLE_LIBRARY ? libraries : kernels, &row->variants[i]);
         }
     const bool on_card = !record_on_cpu(machine);
-    bool has_speed_ups = put_table(page, libraries, "Libraries", on_card);
-    has_speed_ups |= put_table(page, kernels, has_ours ? "Our kernels" : "Your kernel", on_card);
+    table_notes notes = {0};
+    put_table(page, libraries, "Libraries", on_card, &notes);
+    put_table(page, kernels, has_ours ? "Our kernels" : "Your kernel", on_card, &notes);
     sentence note = {""};
     if (explains && (libraries->rows.count || kernels->rows.count))
-        APPEND(note.text, "Median times of checked results.");
-    if (explains && libraries->rows.count)
-        APPEND(note.text, " Every library makes the same call, such as syrk for gram; brackets name any other.");
-    if (explains && has_speed_ups)
-        APPEND(note.text, " The first speed-up is with the data already on the card, and the second includes copying "
-                          "it there and back.");
-    if (explains && has_speed_ups && has_pinned_transfers(tables))
-        APPEND(note.text, " The copies use pinned memory; those from ordinary memory take longer.");
+        note = explanation_of(&notes, libraries->rows.count > 0);
+    if (notes.overlapped.text[0])
+        APPEND(note.text, " The copy overlaps the work in these: %s.", notes.overlapped.text);
+    if (notes.has_too_short)
+        APPEND(note.text,
+               " A case that takes the CPU under %g ms has no speed-up here, since a launch's latency and the caches "
+               "then decide it.",
+               1e3 * shortest_for_speed_up_s);
     APPEND(note.text, "%s", libraries->elsewhere.text);
-    for (mark which = 0; which < MARK_COUNT; which++)
-        add_mark(&note, tables, which);
+    JOIN(note.text, " ", "%s", caveats_in_words(&notes.caveats, "Measured with").text);
     if (note.text[0])
         document_note(page, text_trim(note.text));
     free(libraries->rows.items);
@@ -165,15 +190,20 @@ void section_fastest(document *page, const report_contents *report) {
     document_section(page, "The fastest");
     if (!page->caption)
         put_in_words(page, report);
+    caveat_list caveats = {.without_marks = true};
     table_begin(page, "Workload|Type|Size|Fastest|>Time|>Rate|>Ceiling|Marks");
     FOR_EACH (row, report->headlines.rows) {
         const record *best = fastest_of(row);
         if (!best)
             continue;
         TABLE_CELLS(page, best->spec.workload->name, precision_names[best->spec.precision], size_label(best).text);
-        table_cell(page, "%s %s", target_label(&report->results, best).text, record_series_name(best));
+        const label name = label_of("%s %s", target_label(&report->results, best).text,
+                                    text_or(best->kernel.setting, best->spec.variant));
+        table_text(page, name.text);
+        caveats_add(&caveats, &report->results, best, name.text);
         TABLE_CELLS(page, time_label(best).text, rate_label(best).text, share_label(best).text);
         table_text(page, record_marks(best).text);
     }
     table_end(page);
+    caveats_put(page, &caveats, "Measured with");
 }

@@ -4,6 +4,8 @@
 
 /* A computed point this close to one that was met is the same point, and rounding must not carry it past. */
 static const double same_point = 1.05;
+/* A shorter launch is mostly latency, so its time is not proportional to its size. */
+static const double shortest_to_scale_s = 1e-4;
 
 /* What one series met along a line. Each is NULL where there is none. */
 typedef struct {
@@ -92,7 +94,7 @@ static void compute_from(const result_set *all, const record *known, computed_po
     const run_device *entry = run_device_of(all, known);
     /* A watchdog sees the time of one launch. */
     double launch_s = known->time.median_s / (spec->workload->counts_launches ? fmax(1, (double)spec->length) : 1);
-    if (!record_on_cpu(known) && record_has_time(known))
+    if (!record_on_cpu(known) && record_has_time(known) && launch_s >= shortest_to_scale_s)
         keep_first(points, POINT_WATCHDOG, ceil(size_along(spec) * USUAL_WATCHDOG_S / launch_s), known);
     if (!entry || !entry->device.memory_bytes)
         return;

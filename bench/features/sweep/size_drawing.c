@@ -159,7 +159,7 @@ static void survey_record(drawing *plan, const record *result) {
         return;
     plan->timed[place]++;
     plan->thinned |= plan->timed[place] > MOST_POINTS;
-    plan->list.marks[place] |= result->marks;
+    caveats_add(&plan->list.caveats, plan->all, result, series_name(&plan->list, (size_t)place).text);
     widen(&plan->time, result->time.median_s);
     if (shown_rate(result) > 0)
         widen(&plan->rate, shown_rate(result));
@@ -277,9 +277,10 @@ static void put_panel(const drawing *plan, const char *title, bool rate, const c
 }
 
 /* The time alone, for one column of a paper. The key stands below, and the caption has the title and the method. */
-static void draw_for_column(plot_set *plots, drawing plan, const char *name) {
+static void draw_for_column(plot_set *plots, const drawing *whole, const char *name) {
     enum { AXIS_HEIGHT = 62, LONGEST_SHORT_NAME = 17 };
-    plan.list.as_in_tables = true;
+    drawing plan = survey(whole->all, whole->view,
+                          (series_list){.all = whole->all, .as_in_tables = true, .only_tuned = whole->list.only_tuned});
     size_t timed = 0, key_columns = 2;
     for (size_t series = 0; series < plan.list.count; series++) {
         timed += plan.timed[series] > 0;
@@ -287,7 +288,8 @@ static void draw_for_column(plot_set *plots, drawing plan, const char *name) {
             key_columns = 1;
     }
     const size_t key_rows = gs_divide_up(timed, key_columns);
-    const plot about = {label_of("%s", name), .caption = label_of("Times of %s,", view_title(plan.view).text)};
+    const plot about = {label_of("%s", name), .caption = label_of("Times of %s,", view_title(plan.view).text),
+                        .caveats = caveats_in_words(&plan.list.caveats, "Some times were measured with")};
     const column_plot column = column_plot_begin(plots, about, AXIS_HEIGHT, key_rows);
     plan.script = column.script;
     plan.tick_gap = 0.12;
@@ -310,7 +312,7 @@ void sweep_draw(plot_set *plots, const result_set *all, const sweep_view *view, 
     if (!plan.list.count)
         return;
     if (wants_column_plots(plots) && view->axis != NO_AXIS && plan.time.low <= plan.time.high)
-        draw_for_column(plots, plan, name);
+        draw_for_column(plots, &plan, name);
     const bench_case *first = view->sizes[0].spec;
     const label title = view_title(view),
                 subject = label_of("%s %s", first->workload->name, precision_names[view->precision]);

@@ -1,5 +1,6 @@
 /* A sweep as a table for a paper: a row for each size, and a column for each implementation. */
 #include "features/sweep/section.h"
+#include "report/forms/caveats.h"
 #include "report/paper.h"
 
 /* More implementations go on in further tables below. */
@@ -80,7 +81,6 @@ static void put_columns(document *page, const sweep_table *table, size_t begin, 
 /* What the records of one series have at the view's sizes. */
 typedef struct {
     bool has_skipped, has_others;
-    unsigned marks;
 } series_contents;
 
 static series_contents contents_of(const sweep_view *view, const record *first) {
@@ -90,7 +90,6 @@ static series_contents contents_of(const sweep_view *view, const record *first) 
             continue;
         found.has_skipped |= result->status == STATUS_SKIPPED;
         found.has_others |= result->status != STATUS_SKIPPED;
-        found.marks |= result->marks;
     }
     return found;
 }
@@ -102,19 +101,12 @@ static bool has_skipped_case(const sweep_table *table) {
     return false;
 }
 
-/* Names the columns in which a time has a mark that bears on it. */
-static void put_marks(document *page, const sweep_table *table) {
-    sentence note = {""};
-    for (mark which = 0; which < MARK_COUNT; which++) {
-        if (!mark_words[which])
-            continue;
-        sentence names = {""};
-        FOR_EACH (first, table->series)
-            if (contents_of(table->view, *first).marks & 1U << which)
-                JOIN(names.text, ", ", "%s", column_name(table->all, *first).text);
-        if (names.text[0])
-            JOIN(note.text, " ", "Some times were measured with %s: %s.", mark_words[which], names.text);
-    }
+static void put_note(document *page, const sweep_table *table) {
+    caveat_list caveats = {0};
+    FOR_EACH (first, table->series)
+        for (size_t row = 0; row < table->view->size_count; row++)
+            caveats_add(&caveats, table->all, record_at(table, *first, row), column_name(table->all, *first).text);
+    sentence note = caveats_in_words(&caveats, "Some times were measured with");
     if (has_skipped_case(table))
         JOIN(note.text, " ", "A skipped case did not fit the run's time.");
     if (note.text[0])
@@ -127,7 +119,7 @@ static void put_table(document *page, const void *context) {
     const size_t width = gs_divide_up(count, gs_divide_up(count, most));
     for (size_t begin = 0; begin < count; begin += width)
         put_columns(page, table, begin, gs_min(count, begin + width));
-    put_marks(page, table);
+    put_note(page, table);
 }
 
 /* The libraries come first, and `naive` last. */

@@ -207,14 +207,3 @@ void table_result(document *page, const record *result, label (*label_it)(const 
     else
         table_toned(page, "-", TONE_QUIET);
 }
-
-const char *const mark_words[MARK_COUNT] = {
-    [MARK_SLICED] = "sliced launches",
-    [MARK_SAMPLED] = "a sample of the outputs checked",
-    [MARK_THROTTLED] = "the card throttled",
-    [MARK_WATCHDOG] = "an emulated watchdog",
-    [MARK_MEMORY_LIMIT] = "an emulated memory limit",
-    [MARK_VENDOR_ONLY] = "instructions that only NVIDIA has",
-    [MARK_CONCURRENT] = "other cards at work",
-    [MARK_EDGE] = "one sample at the largest sizes",
-};

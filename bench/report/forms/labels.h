@@ -48,8 +48,6 @@ label time_or_status_label(const record *result);
 label outcome_label(const record *result);
 /* Explains the letters that stand for marks in an outcome: "S: sliced. C: checked by sample. " */
 label mark_legend(unsigned marks);
-/* In plain words, or NULL for one that says nothing about a time. */
-extern const char *const mark_words[MARK_COUNT];
 
 cell_tone status_tone(case_status status);
 /* Adds a cell with the record's label in the tone of its status, or a dash for NULL. */

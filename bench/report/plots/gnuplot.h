@@ -10,6 +10,7 @@ typedef struct {
     label name, caption; /* the name is of our own making, and ends in .svg */
     int width, height;
     const char *method; /* for its caption in a paper; NULL: that of ordinary samples */
+    sentence caveats;   /* for the end of that caption */
 } plot;
 
 /* The plots of one report. Like a stream, it remembers a failure, so that drawing has nothing to check. */

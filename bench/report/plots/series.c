@@ -1,6 +1,6 @@
 #include "report/plots/series.h"
 
-enum { PANEL_WIDTH = 420, MOST_NAMED = 3 };
+enum { PANEL_WIDTH = 420 };
 
 /* From Okabe and Ito's palette, which readers with colour blindness can tell apart. */
 static const char *const colours[] = {"#009e73", "#d55e00", "#0072b2", "#cc79a7", "#e69f00", "#56b4e9", "#333333"};
@@ -115,22 +115,7 @@ void panels_begin(FILE *script, const series_list *list, const char *title, cons
         APPEND(devices, "Only the tuned variants are drawn; the tables have the others. ");
     if (list->overflowed)
         APPEND(devices, "More series did not fit.");
-    /* Says which series have each mark that bears on a time, by the names of the first few. */
-    sentence words = {""};
-    for (mark which = 0; which < MARK_COUNT; which++) {
-        sentence names = {""};
-        size_t count = 0;
-        for (size_t i = 0; i < list->count; i++) {
-            if (!(list->marks[i] >> which & 1))
-                continue;
-            count++;
-            if (count <= MOST_NAMED)
-                JOIN(names.text, ", ", "%s", series_name(list, i).text);
-        }
-        if (count && mark_words[which])
-            JOIN(words.text, "; ", "%s (%s%s)", mark_words[which], names.text, count > MOST_NAMED ? " and others" : "");
-    }
-    put_footnote(script, 1005, 0.019, framed("MARKS: ", words.text, "").text);
+    put_footnote(script, 1005, 0.019, framed("MARKS: ", caveats_in_words(&list->caveats, "With").text, "").text);
     put_footnote(script, 1002, 0.075, devices);
     put_footnote(script, 1003, 0.047, sentence_of("METHOD: %s", note).text);
     put(script, "set label 1004 %s at screen %g, 0.96 center font ',15'\n", quoted("%s", title).text,

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "report/forms/caveats.h"
 #include "report/plots/gnuplot.h"
 
 /* More cannot be told apart, and do not fit the key. */
@@ -27,7 +28,7 @@ typedef struct {
     bool by_backend;   /* all variants are one series */
     bool as_in_tables; /* a series is called "our CUDA", and not "cuda tuned" */
     bool only_tuned, overflowed;
-    unsigned marks[MOST_SERIES]; /* of the cases that are drawn */
+    caveat_list caveats; /* of the cases that are drawn */
 } series_list;
 
 /* The series' position in the list, to which it is added if new; or -1 where it is left out. */
