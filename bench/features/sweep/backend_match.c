@@ -111,7 +111,8 @@ void section_backend_match(document *page, const report_contents *report) {
                 table_text(page, text_or(cell.text, "-"));
             for (size_t side = 0; cell.text[0] && side < 2; side++) {
                 const record *result = row->best[side][roles[like]];
-                caveats_add(&caveats, found->all, result, kernel_name(found->all, result).text);
+                const sentence kernel = joined(kernel_name(found->all, result).text, " ", row->spec->workload->name);
+                caveats_add(&caveats, found->all, result, kernel.text);
             }
         }
     }
