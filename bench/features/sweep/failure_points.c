@@ -75,8 +75,9 @@ static double first_limit(const result_set *all, const record *known) {
 /* Some drivers name a largest allocation, and allow more. */
 static bool has_passed_allocation(const result_set *all, const record *known, uint64_t largest) {
     FOR_EACH (other, all->records) {
-        const bool has_larger_array = size_along(&other->spec) * other->spec.array_growth > (double)largest;
-        if (record_same_target(other, known) && status_is_timed(other->status) && has_larger_array)
+        if (other->spec.bytes <= largest || !status_is_timed(other->status) || !record_same_target(other, known))
+            continue;
+        if (size_along(&other->spec) * other->spec.array_growth > (double)largest)
             return true;
     }
     return false;
