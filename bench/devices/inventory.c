@@ -109,6 +109,12 @@ static bool take_modules(const char *backends, bool everything, inventory *all, 
     glob_t files;
     if (glob(path_join(pattern.text, "*.{so,missing}").text, GLOB_BRACE, NULL, &files) != 0)
         files = (glob_t){0};
+    if (!files.gl_pathc && !backends) {
+        const sentence note = sentence_of("There is no backend in %.3000s. To move gpusweep, use `make install`, since "
+                                          "the program alone is not enough.",
+                                          folder.text);
+        json_array_append_new(all->notes, json_of_text(note.text));
+    }
     bool taken = check_known(backends, &files, error);
     for (size_t i = 0; taken && i < files.gl_pathc; i++) {
         label name = module_name(files.gl_pathv[i]);

@@ -154,4 +154,12 @@ test_without_gnuplot_the_tables_are_still_written() {
     has out/report.md "n=20"
 }
 
+test_a_program_without_its_backends_says_so() {
+    mkdir bin
+    cp "$gpusweep" bin
+    gpusweep=$scratch/bin/gpusweep exits 0 devices
+    has stdout 'There is no backend in'
+    has stdout lib/gpusweep/backends.
+}
+
 "test_$2"
