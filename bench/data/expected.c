@@ -189,6 +189,7 @@ static void survey(const checked_array *array, expectation *reference) {
     if (reference->sampled || reference->way == JUDGE_BY_LARGEST)
         survey_sizes(array, reference);
     reference->outputs += values->count;
+    reference->has_few_sums |= values->count && values->count <= FEW_OUTPUTS && output_terms(array, 0) > 0;
     if (values->count && output_terms(array, 0) == 0) {
         reference->selects |= values->count <= FEW_OUTPUTS;
         reference->may_hide_sums |= array->type->digits && !outputs_must_be_equal(array);

@@ -29,6 +29,7 @@ typedef struct {
     unsigned revealing;   /* those in which such a kernel would fail */
     uint64_t outputs;     /* that have a value, in all arrays */
     bool selects;         /* an array has few outputs and no sums, as that of a maximum */
+    bool has_few_sums;    /* an array has few outputs that are sums, as that of a dot product */
     bool may_hide_sums;   /* an array is rounded and has no terms, as that of a normalisation */
     bool may_pick_places; /* an array has integers without terms, from real inputs, as that of an argmax */
     uint64_t undefined;   /* the outputs that are not finite, or that their type cannot hold */

@@ -66,8 +66,7 @@ static double short_value(range whole, double step, double value) {
 
 /* A value of eight bits, and a rest of just under half of the eleventh. TF32, f16 and bf16 all drop that rest, so that
  * their errors add up. An f16 has the rest that bf16 drops, and a bf16 the one that f8 drops after four bits. */
-static double wide_value(const gs_number_type *type, range whole, double share) {
-    const range half = half_of(whole, whole.high >= -whole.low);
+static double wide_value(const gs_number_type *type, range whole, range half, double share) {
     const double last_kept_bit = type->digits > 8 ? 0x1p-7 : 0x1p-3;
     const double value = within(half, share), unit = copysign(power_of_two_below(value) * last_kept_bit, value);
     const double units = floor(value / unit);
@@ -102,8 +101,17 @@ static void place_large_ends(const gs_case *data, size_t which) {
     put(data, which, data->shape->count[which] - 1, 0.93 * furthest);
 }
 
+/* The places of the turns from 0 to 31 have every lane of a warp, every warp of a block of up to 1024 threads, and
+ * every part of the array. They also have every lane where a thread takes 2 or 4 values at once. */
+static uint64_t lane_place(uint64_t count, uint64_t turn) {
+    const uint64_t block = (uint64_t)WARP_LANES * WARP_LANES, warps = gs_max(1, gs_min(count, block) / WARP_LANES);
+    const uint64_t warp = (13 * turn + 5) % WARP_LANES % warps;
+    return (count / block * turn / WARP_LANES * block + warp * WARP_LANES + turn) % count;
+}
+
 /* Lesser extremes go to edges and seeded places. Each pair of passes then places two values of its own: the range's end
- * on the bulk's side, and either the inner end of that half or the range's far end. */
+ * on the bulk's side, and either the inner end of that half or the range's far end. A lane's pass has both ends of its
+ * half. */
 static void place_extremes(const gs_case *data, size_t which) {
     const uint64_t count = data->shape->count[which], key = gs_key(data, GS_MAX_ARRAYS + which);
     const bool upper = pass_is_upper(data->pass);
@@ -117,6 +125,12 @@ static void place_extremes(const gs_case *data, size_t which) {
     const double margin = fmin(fmax(0x1p-21 * width, spacing), width / 128); /* so that no end rounds out of range */
     const double ends[] = {whole.low + margin, whole.high - margin};
     const double inner = within(half, upper ? 1 / 67.0 : 66 / 67.0);
+    if (data->pass >= PASS_LANE) {
+        const uint64_t turn = (uint64_t)(data->pass - PASS_LANE);
+        put(data, which, lane_place(count, (turn + 1) % WARP_LANES), inner);
+        put(data, which, lane_place(count, turn), ends[upper]);
+        return;
+    }
     const uint64_t seeded = gs_random_below(gs_random(key + 2, 0), count), last = count - 1;
     const struct {
         uint64_t end_place, other_place;
@@ -127,10 +141,17 @@ static void place_extremes(const gs_case *data, size_t which) {
     put(data, which, layouts[pair].other_place, layouts[pair].other);
 }
 
+/* The half of its range from which a pass takes an array's values, if it takes a half. */
+static range half_for(const recipe *plan, range whole, bool is_first) {
+    if (plan->pass == PASS_NEGATIVE)
+        return half_of(whole, !is_first);
+    return half_of(whole, plan->pass == PASS_WIDE ? whole.high >= -whole.low : pass_is_upper(plan->pass));
+}
+
 /* Turns `length` uniform values from the whole range into those of a pass. */
-static void reshape(const recipe *plan, const gs_number_type *type, range whole, double *values, size_t length) {
+static void reshape(const recipe *plan, const gs_number_type *type, range whole, range half, double *values,
+                    size_t length) {
     const double width = whole.high - whole.low, slope = 0.75 / width;
-    const range half = half_of(whole, pass_is_upper(plan->pass));
     /* An array that cannot be thinned gets shorter values. */
     const bool coarse = plan->stride > 1 && (whole.low > 0 || whole.high < 0);
     const double step = ldexp(coarse ? 1 : 0.125, ilogb(width));
@@ -143,9 +164,9 @@ static void reshape(const recipe *plan, const gs_number_type *type, range whole,
     else if (plan->way == JUDGE_COARSELY)
         for (size_t i = 0; i < length; i++)
             values[i] = within(half, 0.125 + slope * (values[i] - whole.low));
-    else if (type->digits && plan->pass == PASS_WIDE)
+    else if (type->digits && plan->way == JUDGE_SPARSE)
         for (size_t i = 0; i < length; i++)
-            values[i] = wide_value(type, whole, 0.125 + slope * (values[i] - whole.low));
+            values[i] = wide_value(type, whole, half, 0.125 + slope * (values[i] - whole.low));
     else if (type->digits)
         for (size_t i = 0; i < length; i++)
             values[i] = short_value(whole, step, values[i]);
@@ -157,6 +178,7 @@ typedef struct {
     const gs_number_type *type;
     gs_series from;
     range whole, limits;
+    range half;
     bool spread, reshaped;
     uint64_t count, stride;
 } filling;
@@ -179,7 +201,7 @@ GS_VECTOR_CLONES static void draw_block(const filling *array, uint64_t begin, si
         for (size_t i = 0; i < length; i++)
             values[i] = whole.low + (whole.high - whole.low) * (values[i] + 1) / 2;
     if (array->reshaped)
-        reshape(array->plan, array->type, whole, values, length);
+        reshape(array->plan, array->type, whole, array->half, values, length);
     if (isfinite(limits.low))
         for (size_t i = 0; i < length; i++)
             values[i] = limited(limits, values[i]);
@@ -229,6 +251,14 @@ static filling filling_for(const gs_case *typed, const recipe *plan, size_t whic
     return array;
 }
 
+/* The first array of real values that is filled. */
+static bool is_first_real_input(const gs_case *data, size_t which) {
+    for (size_t i = 0; i < which; i++)
+        if (role_is_filled(data->workload->arrays[i].role) && array_type(data, i)->digits)
+            return false;
+    return array_type(data, which)->digits > 0;
+}
+
 static void fill_array(const gs_case *data, const recipe *plan, size_t which, const gs_table *input, uint64_t stride) {
     gs_case typed = *data;
     typed.precision = number_precision(array_type(data, which));
@@ -236,6 +266,7 @@ static void fill_array(const gs_case *data, const recipe *plan, size_t which, co
     typed.pass = plan->pass;
     filling array = filling_for(&typed, plan, which, input);
     array.stride = stride;
+    array.half = half_for(plan, array.whole, is_first_real_input(data, which));
     const uint64_t count = array.count;
     const uint64_t shift =
         input && array.type->digits && plan->second ? input->columns % count + (input->rows == 1) : 0;
@@ -249,7 +280,8 @@ static void fill_array(const gs_case *data, const recipe *plan, size_t which, co
         numbers_store(array.type, data->array[which], place, before_end, values);
         numbers_store(array.type, data->array[which], 0, length - before_end, values + before_end);
     }
-    if (array.reshaped && plan->pass >= PASS_UPPER && plan->pass < PASS_WIDE)
+    const bool has_extremes = plan->pass >= PASS_LANE || (plan->pass >= PASS_UPPER && plan->pass < PASS_WIDE);
+    if (array.reshaped && has_extremes)
         place_extremes(&typed, which);
     if (array.reshaped && plan->pass == PASS_QUIET)
         place_large_ends(&typed, which);

@@ -13,7 +13,7 @@ typedef struct {
 } recipe;
 
 static inline bool pass_is_upper(int pass) {
-    return (pass - PASS_UPPER) % 2 == 0;
+    return pass >= PASS_LANE || (pass - PASS_UPPER) % 2 == 0;
 }
 
 /* The tables go to the arrays that are filled, in order. The workload's own `fill` has the last word, and this gives

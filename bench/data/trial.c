@@ -10,10 +10,36 @@
 enum {
     SPARSE_TERMS = 32, /* what thinning leaves of a sum in the wide pass, besides the terms at an array's ends */
     ATTEMPTS = 4,
+    MOST_BYTES_FOR_LANES = 8 << 20, /* of the inputs, since every pass keeps a copy of its own */
 };
 
 static bool takes_any_data(const gs_workload *workload) {
     return workload->patterns & GS_PATTERN(GS_DATA_UNIFORM);
+}
+
+static uint64_t longest_input(const gs_case *data) {
+    uint64_t longest = 0;
+    for (size_t i = 0; data->workload->arrays[i].name; i++)
+        if (role_is_filled(data->workload->arrays[i].role))
+            longest = gs_max(longest, data->shape->count[i]);
+    return longest;
+}
+
+static uint64_t input_bytes(const gs_case *data) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; data->workload->arrays[i].name; i++)
+        if (role_is_filled(data->workload->arrays[i].role))
+            bytes += data->shape->count[i] * array_type(data, i)->bytes;
+    return bytes;
+}
+
+/* A maximum or a search picks a few of many inputs. Its answer shows nothing of the others, not even on exact data. */
+static bool picks_few(const gs_case *data, const expectation *reference) {
+    return reference->selects && longest_input(data) > 2 * reference->outputs;
+}
+
+static bool has_long_sums(const expectation *timed) {
+    return timed->most_terms > 2 * SPARSE_TERMS;
 }
 
 /* Whether a pass that the workload has not asked for can show anything. */
@@ -23,7 +49,11 @@ static bool is_of_use(const gs_case *data, const expectation *timed) {
     if (data->pass < PASS_UPPER)
         return data->pass == 0 && timed->most_terms > 0;
     if (data->pass == PASS_WIDE)
-        return timed->most_terms > 2 * SPARSE_TERMS;
+        return has_long_sums(timed);
+    if (data->pass == PASS_NEGATIVE)
+        return timed->has_few_sums;
+    if (data->pass >= PASS_LANE)
+        return picks_few(data, timed) && input_bytes(data) <= MOST_BYTES_FOR_LANES;
     if (data->pass == PASS_QUIET)
         return timed->may_hide_sums;
     if (data->pass == PASS_TIES)
@@ -31,14 +61,16 @@ static bool is_of_use(const gs_case *data, const expectation *timed) {
     return data->pass < PASS_OUTLIER || timed->selects;
 }
 
-static judging judging_of(const gs_case *data) {
+static judging judging_of(const gs_case *data, const expectation *timed) {
     if (data->pass == GS_TIMED_DATA)
         return JUDGE_TIMED;
     if (data->pass < PASS_UPPER)
         return data->pass < (int)data->shape->exact_passes ? JUDGE_DECLARED : JUDGE_SHORT;
     if (data->pass == PASS_QUIET)
         return JUDGE_BY_LARGEST;
-    return data->pass == PASS_WIDE ? JUDGE_SPARSE : JUDGE_COARSELY;
+    /* The bound of a long sum can be wider than the sum itself, so its sign shows only where most terms are zero. */
+    const bool is_sparse = data->pass == PASS_WIDE || (data->pass == PASS_NEGATIVE && timed && has_long_sums(timed));
+    return is_sparse ? JUDGE_SPARSE : JUDGE_COARSELY;
 }
 
 static bool is_valid(const expectation *reference, const expectation *timed) {
@@ -70,7 +102,7 @@ static pass_power power_of(const expectation *reference) {
 }
 
 static bool make_expected(const gs_case *data, const expectation *timed, data_pass *made) {
-    recipe plan = {data->pass, judging_of(data), .stride = 1, .thinned = GS_MAX_ARRAYS};
+    recipe plan = {data->pass, judging_of(data, timed), .stride = 1, .thinned = GS_MAX_ARRAYS};
     const bool declared = plan.way == JUDGE_DECLARED;
     /* With zeros in both factors, most outputs of a product have no term at all, and few of the chosen ones any. */
     if (timed && timed->sampled)
@@ -84,7 +116,7 @@ static bool make_expected(const gs_case *data, const expectation *timed, data_pa
         view = case_reseeded(*data, (uint64_t)data->pass + 1);
         view.pass = GS_TIMED_DATA;
         view.pattern = data->pattern == GS_DATA_INPUT ? GS_DATA_INPUT : GS_DATA_UNIFORM;
-        plan.stride = data->pass == PASS_WIDE ? (uint64_t)(timed->most_terms / SPARSE_TERMS) | 1 : 1;
+        plan.stride = plan.way == JUDGE_SPARSE ? (uint64_t)(timed->most_terms / SPARSE_TERMS) | 1 : 1;
     }
     expectation *reference = NULL;
     uint64_t seen = 0;
@@ -104,6 +136,8 @@ static bool make_expected(const gs_case *data, const expectation *timed, data_pa
     *made = (data_pass){0, reference, power_of(reference), reference->moved, reference->revealing, reference->refusal};
     if (made->power == POWER_EXACT && (seen || !declared))
         made->shortest_seen_loss = gs_max(declared ? seen : 1, plan.stride);
+    if (made->shortest_seen_loss && picks_few(data, reference) && !data->workload->fill)
+        made->shortest_seen_loss = longest_input(data);
     return true;
 }
 
@@ -153,6 +187,8 @@ const char *pass_words(int pass, pass_power power) {
         return "on small values with a large one at each end, ";
     if (pass == PASS_TIES)
         return "on values with many ties, ";
+    if (pass == PASS_NEGATIVE)
+        return "with the first input in the lower half of its range and any others in the upper, ";
     return pass_is_upper(pass) ? "on the upper half of the range with rare extremes, "
                                : "on the lower half of the range with rare extremes, ";
 }

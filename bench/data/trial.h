@@ -3,6 +3,8 @@
 
 #include "data/case.h"
 
+enum { WARP_LANES = 32 };
+
 /* The passes from 0 are the exact ones: those that the workload asks for, or else one that the harness looks for. These
  * follow for a workload with `expect`. They stay within its ranges. */
 enum {
@@ -12,7 +14,10 @@ enum {
     PASS_WIDE = PASS_OUTLIER + 4, /* values that no narrower type holds, with zeros between */
     PASS_QUIET,                   /* small values, and a large one at each end of an array */
     PASS_TIES,                    /* a few values, each many times */
-    PASS_COUNT,
+    PASS_NEGATIVE, /* the first array from the lower half and the others from the upper, so that a product is negative
+                    */
+    PASS_LANE,     /* one for each lane of a warp, which has the extremes in that lane */
+    PASS_COUNT = PASS_LANE + WARP_LANES,
 };
 
 typedef enum {

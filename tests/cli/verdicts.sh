@@ -64,6 +64,20 @@ the_verdicts_hold() {
     ((failed == 0)) || fail "a verdict is wrong"
 }
 
+# On the timed data, the bound of such a sum is wider than the sum.
+test_a_long_sum_with_the_wrong_sign_is_wrong_for_every_seed() {
+    needs_pocl
+    local seed
+    for seed in 1 2 3 4; do bugs dot 6,7,8 --axis n=1e6 --seed $seed; done
+}
+
+test_an_extreme_that_misses_a_lane_or_a_warp_is_wrong() {
+    needs_pocl
+    local size
+    for size in 300 100001; do bugs minmax 3,4,5 --axis n=$size; done
+    every '.status == "wrong" or (.check.shortest_seen_loss == 100001 and (.marks | index("sparse")))'
+}
+
 test_the_verdicts_hold_on_pocl() { # slow
     needs_pocl
     device=(--backend opencl --device cpu)
