@@ -1,6 +1,7 @@
 #include "data/case.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* Leaves room to add arrays and guard zones without overflow. */
 static const uint64_t largest_array = UINT64_C(1) << 60;
@@ -135,6 +136,25 @@ bool gs_fit_axis(uint64_t *size, const char *name, uint64_t available, gs_error 
            GS_REFUSE(error, "%s=%" PRIu64 " is more than the input's %" PRIu64, name, *size, available);
 }
 
+/* The reference is made from the rounded inputs, so it would agree with any kernel on infinities, or on zeros alone. */
+static bool inputs_fit_f32(const bench_case *spec, const inputs *tables, failure *error) {
+    const case_layout layout = case_layout_of(spec);
+    const gs_case view = case_view(spec, tables);
+    unsigned input = 0;
+    for (size_t i = 0; i < layout.count && input < tables->count; i++) {
+        if (!role_is_filled(layout.arrays[i].role))
+            continue;
+        const double largest = tables->largest[input++], rounded = number_rounded(gs_real_of(GS_F32), largest);
+        const bool is_lost = isinf(rounded) || (rounded == 0 && largest > 0);
+        if (is_lost && array_type(&view, i) == gs_real_of(GS_F32))
+            return FAIL(error,
+                        "the largest value of input %u is %g in size, which is outside the range of f32; give "
+                        "--precision f64, or scale the data",
+                        input, largest);
+    }
+    return true;
+}
+
 bool case_complete(bench_case *spec, const inputs *tables, failure *error) {
     const gs_workload *workload = spec->workload;
     if (!(workload->patterns & GS_PATTERN(spec->data)))
@@ -153,7 +173,7 @@ bool case_complete(bench_case *spec, const inputs *tables, failure *error) {
         if (layout.arrays[i].bytes > largest_array)
             return FAIL(error, "%s %s: the size overflows: one array would need more than 2^60 bytes", workload->name,
                         case_size_label(spec, -1).text);
-    return true;
+    return spec->data != GS_DATA_INPUT || !tables || inputs_fit_f32(spec, tables, error);
 }
 
 bool case_bind(bench_case *spec, failure *error) {

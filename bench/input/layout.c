@@ -149,7 +149,7 @@ static void take_row_as_header(layout *form, size_t index) {
     form->first = index + 1;
 }
 
-typedef enum { NO_SERIES, COUNTING, COUNTING_FROM_ONE, YEARS, FRACTIONS } series;
+typedef enum { NO_SERIES, COUNTING, COUNTING_FROM_ONE, YEARS, WHOLE, FRACTIONS } series;
 
 /* The pattern that all of a row's numbers follow. Years in order, and pandas' 0, 1, 2, are often column names. */
 static series series_of(const row *line) {
@@ -159,7 +159,7 @@ static series series_of(const row *line) {
         double value = -1;
         if (field->kind != CELL_NUMBER)
             continue;
-        following[FRACTIONS] += !number_plain(field->text, field->length, 0, &value);
+        following[number_plain(field->text, field->length, 0, &value) ? WHOLE : FRACTIONS]++;
         following[COUNTING] += value == (double)count;
         following[COUNTING_FROM_ONE] += value == (double)count + 1;
         following[YEARS] += value >= FIRST_YEAR && value <= LAST_YEAR;
@@ -174,6 +174,11 @@ static series series_of(const row *line) {
         if (following[pattern] == count)
             return pattern;
     return NO_SERIES;
+}
+
+/* pandas writes this above a series that has no name. */
+static bool is_lone_zero(const row *line) {
+    return line->used == 1 && line->cells[0].length == 1 && line->cells[0].text[0] == '0';
 }
 
 /* Decides whether a first row of numbers is data or the columns' names, or asks for --header. */
@@ -198,8 +203,10 @@ static bool classify_first_row(reading *input, layout *form, failure *error) {
     else if (match.fits && (match.non_dates || doubtful))
         return FAIL(error, "line %zu may be data, or the names of the columns; give --header yes or --header no",
                     line->line);
-    else if (first == COUNTING || (first == COUNTING_FROM_ONE && next == FRACTIONS))
+    else if (first == COUNTING || is_lone_zero(line) || (first == COUNTING_FROM_ONE && next == FRACTIONS))
         NOTE(input, "if line %zu numbers the columns, give --header yes", line->line);
+    else if (first == WHOLE && next == FRACTIONS)
+        NOTE(input, "if line %zu names the columns, give --header yes", line->line);
     return true;
 }
 

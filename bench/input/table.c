@@ -1,6 +1,7 @@
 /* Reads a table of any format into memory that workers can map. */
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdio_ext.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -138,6 +139,15 @@ static bool share_values(inputs *all, grid *values, failure *error) {
     return false;
 }
 
+static double largest_size(const table *values) {
+    const uint64_t count = values->rows * values->columns;
+    double largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (uint64_t i = 0; i < count; i++)
+        largest = fabs(values->values[i]) > largest ? fabs(values->values[i]) : largest;
+    return largest;
+}
+
 bool inputs_read(inputs *all, const char *file, const input_options *options, failure *error) {
     int from = text_equal(file, "-") ? dup(STDIN_FILENO) : open(file, O_RDONLY | O_CLOEXEC);
     if (from < 0)
@@ -151,6 +161,7 @@ bool inputs_read(inputs *all, const char *file, const input_options *options, fa
     if (!read)
         return failure_at(error, "%s", file);
     const table *mapped = &all->tables[all->count - 1];
+    all->largest[all->count - 1] = largest_size(mapped);
     all->hash = hash_bytes(gs_random(all->hash, mapped->columns), mapped->values, value_bytes(mapped));
     notice("%s: %s, %s, %s%s%s%s", file, label_counted(mapped->rows, "row").text,
            label_counted(mapped->columns, "column").text, input.form, input.left_out[0] ? "; left out: " : "",

@@ -14,6 +14,7 @@ typedef struct {
     unsigned count;
     table tables[MAX_INPUTS];
     int descriptors[MAX_INPUTS]; /* the shared memory that holds each */
+    double largest[MAX_INPUTS];  /* the size of each one's largest value; a worker does not have it */
     uint64_t hash;               /* of the shapes and values */
 } inputs;
 

@@ -55,6 +55,19 @@ test_every_format_gives_one_record_and_sweeps_its_first_rows() {
     records 'map(.check.checksum) == [1234.5 * 1234.5, 1234.5 * 1234.5 + 1218.25 * 1218.25]'
 }
 
+test_a_table_outside_the_range_of_f32_is_refused_in_f32() {
+    local values
+    for values in '1e39\n2\n' '1e-50\n-2e-50\n'; do
+        printf %b "$values" >far.csv
+        sweeps 2 run norm --input far.csv --backend "$lean_cpu" --variant naive
+        has stderr 'outside the range of f32; give --precision f64'
+        sweeps 0 run norm --input far.csv --backend "$lean_cpu" --variant naive --precision f64
+    done
+    printf '1e-50\n2\n' >mixed.csv
+    sweeps 0 run norm --input mixed.csv --backend "$lean_cpu" --variant naive --precision f32
+    every '.check.checksum == 2'
+}
+
 test_a_second_input_may_have_any_format() {
     printf 'Price\n5\n7\n' >prices.txt
     printf '1\t0\n0\t1\n' >mask.txt

@@ -109,6 +109,8 @@ TEST(two_readings_name_the_option_that_settles_them) {
         {"Land,2019,2020\nx,1,2\n", "2019 2020/1 2", "", {.header = "no"}},
         {"0,1,2\n0.5,1.5,2.5\n", "refused", "--header yes", DETECTED},
         {"x,10,20\n1,2,3\n4,5,6\n", "refused", "--header yes", DETECTED},
+        {"0\n1.5\n2.5\n", "0/1.5/2.5", "numbers the columns, give --header yes", DETECTED},
+        {"name,400,450\na,0.1,0.2\n", "400 450/0.1 0.2", "names the columns, give --header yes", DETECTED},
         {"2 3\n1 2 3\n4 5 6\n", "refused", "--skip 1", DETECTED},
         {"2 3\n1 2 3\n4 5 6\n", "1 2 3/4 5 6", "1 line above", {.skip = "1"}},
         {"a,b\n1,5,2,5\n3,5,4,5\n", "refused", "line 2 has 4 cells, but line 1 has 2", DETECTED},
