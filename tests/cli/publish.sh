@@ -138,6 +138,18 @@ test_kernel_names_are_removed() {
     nowhere_in results trade hedge src/ /srv
 }
 
+test_a_run_that_is_published_again_stays_as_it_was() {
+    edited mine '.host = ["rack17"] | .user = ["zelda"] | .machine.kernel = "6.1.0-quux"
+        | .command += ["--host", "src/trade.cpp:fast", "--host", "src/trade.cpp:slow"]'
+    exits 0 publish mine
+    local first
+    first=$(<stdout)
+    holds "$first/run.json" '.command[-3:] == ["kernel-1.cpp:fast", "--host", "kernel-1.cpp:slow"]'
+    exits 0 publish "$first" --into again
+    diff "$first/run.json" "$(<stdout)/run.json" || fail "the second copy differs"
+    holds "$first/run.json" '.machine.kernel == "6.1.0-quux"'
+}
+
 test_places_tell_experiments_apart() {
     local command expected
     while IFS='|' read -r command expected; do

@@ -16,7 +16,7 @@ typedef struct {
 } copier;
 
 static json_t *file_stand_in(copier *state, const char *file, const char *stem, unsigned number) {
-    static const char known_extensions[] = ".csv,.tsv,.txt,.npy,.mtx,.gz,.cu,.cl,.json";
+    static const char known_extensions[] = ".csv,.tsv,.txt,.npy,.mtx,.gz,.cu,.cuh,.cl,.c,.cpp,.cc,.json";
     const char *extension = text_or(strrchr(path_base(file), '.'), "");
     label stand_in = label_of("%s-%u%s", stem, number, text_list_has(known_extensions, extension) ? extension : "");
     privacy_hide_file(&state->hidden, file, stand_in.text);
@@ -232,6 +232,8 @@ static bool copy_run(copier *state, json_t *about, const char *to, failure *erro
     json_t *words = command_for_public(state, &command.options);
     if (json_object_update_new(about, json_pack("{sosb}", "command", words, "published", true)) != 0)
         return FAIL(error, "out of memory");
+    if (state->hidden.knows_names)
+        json_object_set_new(about, "names_removed", json_true());
     /* A long name is cut short in a record, and then no longer the one in the command. */
     FOR_EACH (result, state->run->records)
         privacy_hide_file(&state->hidden, result->kernel.name, "kernel");
@@ -243,8 +245,8 @@ static bool copy_run(copier *state, json_t *about, const char *to, failure *erro
 
 bool run_copy_cleaned(const stored_run *run, const char *to, failure *error) {
     copier state = {.hidden = privacy_begin(), .run = run, .kernel_files = json_object()};
-    state.hidden.knows_names = run->info.host.count > 0;
     json_t *about = json_read_file(path_join(run->folder, "run.json").text, error);
+    state.hidden.knows_names = run->info.host.count > 0 || json_is_true(json_object_get(about, "names_removed"));
     bool copied = about && copy_run(&state, about, to, error);
     json_decref(about);
     json_decref(state.kernel_files);

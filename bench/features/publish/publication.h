@@ -8,7 +8,7 @@ typedef struct {
     json_t *stand_ins;                 /* each private text, with what takes its place */
     json_t *public_words, *run_words;  /* sets in lower case: ours and the makers', and those in the run's terms */
     const char *terms, *process_names; /* from the stored form of the file at hand, or NULL */
-    bool knows_names;                  /* the run has noted those of its machine and its user */
+    bool knows_names; /* the run has noted those of its machine and its user, or has lost them already */
 } privacy;
 
 /* privacy.c. This starts with the names of this machine and its user. */
