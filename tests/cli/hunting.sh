@@ -131,6 +131,7 @@ test_soak_reports_a_slowdown_and_keeps_to_a_duration() { # slow
     # One thread and a rise to 60 ms keep the trend well above a busy machine's delays.
     OMP_NUM_THREADS=1 DEFECT=slowing soak 0 --calls 300
     holds out/soak.json '.series[0].slowdown'
+    has stdout 'The calls became slower.'
     soak 0 --duration 0.5
     holds out/soak.json '.calls > 1'
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "features/compare/comparison.h"
+#include "report/forms/labels.h"
 
 /* Longer lists of what is no finding are left to --json. */
 enum { MOST_QUIET_ROWS = 60, MOST_BRIEF_ROWS = 30 };
@@ -39,7 +40,7 @@ static sentence note_on(const case_pair *pair) {
     if (!old || !new)
         return sentence_of("%s", record_marks(LATEST(pair)).text);
     if (pair->change == CHANGE_BROKEN)
-        return sentence_of("%.100s", new->error.message);
+        return sentence_of("%s", first_words(new->error.message).text);
     if (pair->unlike)
         return sentence_of("another %s", pair->unlike);
     if (old->kernel.setting[0] && !text_equal(old->kernel.setting, new->kernel.setting) && pair_has_times(pair))

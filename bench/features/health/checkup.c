@@ -38,7 +38,7 @@ static const char *advice_after(const record *failed) {
         return "Free the memory, and run gpusweep health again.";
     if (failed->status == STATUS_TIMEOUT)
         return "Run gpusweep health again, without a display on the card.";
-    return "Run gpusweep health through the cuda or opencl backend, with an up-to-date driver.";
+    return "Run gpusweep health through another backend, or with a newer driver.";
 }
 
 static void take_diagnosis(health_check *check, const record *failed) {

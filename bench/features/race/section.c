@@ -2,7 +2,7 @@
 #include "features/race/ranking.h"
 #include "report/commands.h"
 
-enum { SHOWN_IN_TERMINAL = 10, LONGEST_OUTCOME = 100 };
+enum { SHOWN_IN_TERMINAL = 10 };
 
 /* "--block 256 --tile 1024 --define UNROLL=4", quoted for a shell. */
 static sentence options_of_setting(const result_set *all, const record *result) {
@@ -70,16 +70,6 @@ static void put_winner(document *page, const ranking *ranked) {
         document_paragraph(page, "%s. The fastest are a tie: %s.", count.text, winners.text);
     else
         document_paragraph(page, "%s.%s", count.text, framed(" The fastest is ", winners.text, ".").text);
-}
-
-/* A long message is cut between words, since half of a number is another number. */
-static label first_words(const char *message) {
-    if (strlen(message) <= LONGEST_OUTCOME)
-        return label_of("%s", message);
-    int length = LONGEST_OUTCOME;
-    while (length > 0 && message[length] != ' ')
-        length--;
-    return label_of("%.*s ...", length, message);
 }
 
 static label outcome_of(const ranking *ranked, const record *result) {

@@ -79,16 +79,23 @@ static const char *leak_words(const soak_result *soak) {
     return "and no call that could show a leak";
 }
 
+static const char *slowdown_words(const soak_result *soak) {
+    FOR_EACH (series, soak->series)
+        if (series->slowdown)
+            return " The calls became slower.";
+    return "";
+}
+
 static void section_soaks(document *page, const report_contents *report) {
     FOR_EACH (run, report->results.runs) {
         const soak_result *soak = soak_of(run);
         if (!soak)
             continue;
         document_heading(page, 2, "Soak");
-        document_paragraph(page, "%s, %s, %s.%s", label_counted(soak->calls, "call").text,
-                           label_counted(soak->failures, "failure").text, leak_words(soak),
+        document_paragraph(page, "%s, %s, %s.%s%s", label_counted(soak->calls, "call").text,
+                           label_counted(soak->failures, "failure").text, leak_words(soak), slowdown_words(soak),
                            run_is_unfinished(run) ? " The soak did not finish." : "");
-        table_begin(page, "Case|>Calls|>Failures|>Rate (95% interval)|Device memory|Host memory|>Time a call");
+        table_begin(page, "Case|>Calls|>Failures|>Rate (95% interval)|Device memory|Host memory|>A call and its check");
         FOR_EACH (series, soak->series) {
             interval rate = series->failure_rate;
             label time = series->call_s > 0 ? label_seconds(series->call_s) : (label){"-"};
@@ -109,8 +116,9 @@ static void section_soaks(document *page, const report_contents *report) {
 static void add_verdict(sentence *words, const result_set *all) {
     FOR_EACH (run, all->runs)
         if (soak_of(run))
-            APPEND(words->text, "A soak of %s calls had %" PRIu64 " failures, and found %s leak. ",
-                   label_count(soak_of(run)->calls).text, soak_of(run)->failures, soak_of(run)->leak ? "a" : "no");
+            APPEND(words->text, "A soak of %s calls had %" PRIu64 " failures, and found %s leak.%s ",
+                   label_count(soak_of(run)->calls).text, soak_of(run)->failures, soak_of(run)->leak ? "a" : "no",
+                   slowdown_words(soak_of(run)));
 }
 
 const report_part soak_report = {

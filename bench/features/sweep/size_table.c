@@ -103,9 +103,11 @@ static bool has_skipped_case(const sweep_table *table) {
 
 static void put_note(document *page, const sweep_table *table) {
     caveat_list caveats = {0};
-    FOR_EACH (first, table->series)
+    FOR_EACH (first, table->series) {
+        const label name = column_name(table->all, *first);
         for (size_t row = 0; row < table->view->size_count; row++)
-            caveats_add(&caveats, table->all, record_at(table, *first, row), column_name(table->all, *first).text);
+            caveats_add(&caveats, table->all, record_at(table, *first, row), name.text);
+    }
     sentence note = caveats_in_words(&caveats, "Some times were measured with");
     if (has_skipped_case(table))
         JOIN(note.text, " ", "A skipped case did not fit the run's time.");

@@ -57,6 +57,16 @@ label data_label(const bench_case *spec, int except) {
     return text;
 }
 
+label first_words(const char *message) {
+    enum { LONGEST = 100 };
+    if (strlen(message) <= LONGEST)
+        return label_of("%s", message);
+    int length = LONGEST;
+    while (length > 0 && message[length] != ' ')
+        length--;
+    return label_of("%.*s ...", length, message);
+}
+
 label interval_label(interval ratio, const char *unit, const char *between) {
     if (!(ratio.estimate > 0))
         return (label){""};
