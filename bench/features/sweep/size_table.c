@@ -14,15 +14,14 @@ typedef struct {
 
 /* Under --tune a series has several records of a size, and then this is the fastest. NULL where it has none. */
 static const record *record_at(const sweep_table *table, const record *first, size_t row) {
-    const record *found = NULL;
-    for (const record *result = first; result; result = result->next_in_series) {
-        if (view_position(table->view, &result->spec) != (long)row)
-            continue;
-        const bool is_better =
-            found && record_can_win(result) && (!record_can_win(found) || result->time.median_s < found->time.median_s);
-        if (!found || is_better)
+    const record *found = NULL, *result = first;
+    do {
+        const bool is_better = !found || (record_can_win(result) &&
+                                          (!record_can_win(found) || result->time.median_s < found->time.median_s));
+        if (is_better && view_position(table->view, &result->spec) == (long)row)
             found = result;
-    }
+        result = result->next_in_series;
+    } while (result);
     return found;
 }
 
