@@ -137,16 +137,15 @@ bool gs_fit_axis(uint64_t *size, const char *name, uint64_t available, gs_error 
 }
 
 /* The reference is made from the rounded inputs, so it would agree with any kernel on infinities, or on zeros alone. */
-static bool inputs_fit_f32(const bench_case *spec, const inputs *tables, failure *error) {
-    const case_layout layout = case_layout_of(spec);
-    const gs_case view = case_view(spec, tables);
+static bool inputs_fit_f32(const gs_case *data, const inputs *tables, failure *error) {
+    const gs_array *arrays = data->workload->arrays;
     unsigned input = 0;
-    for (size_t i = 0; i < layout.count && input < tables->count; i++) {
-        if (!role_is_filled(layout.arrays[i].role))
+    for (size_t i = 0; arrays[i].name && input < tables->count; i++) {
+        if (!role_is_filled(arrays[i].role))
             continue;
         const double largest = tables->largest[input++], rounded = number_rounded(gs_real_of(GS_F32), largest);
         const bool is_lost = isinf(rounded) || (rounded == 0 && largest > 0);
-        if (is_lost && array_type(&view, i) == gs_real_of(GS_F32))
+        if (is_lost && array_type(data, i) == gs_real_of(GS_F32))
             return FAIL(error,
                         "the largest value of input %u is %g in size, which is outside the range of f32; give "
                         "--precision f64, or scale the data",
@@ -173,7 +172,7 @@ bool case_complete(bench_case *spec, const inputs *tables, failure *error) {
         if (layout.arrays[i].bytes > largest_array)
             return FAIL(error, "%s %s: the size overflows: one array would need more than 2^60 bytes", workload->name,
                         case_size_label(spec, -1).text);
-    return spec->data != GS_DATA_INPUT || !tables || inputs_fit_f32(spec, tables, error);
+    return spec->data != GS_DATA_INPUT || !tables || inputs_fit_f32(&view, tables, error);
 }
 
 bool case_bind(bench_case *spec, failure *error) {

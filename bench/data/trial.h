@@ -14,9 +14,8 @@ enum {
     PASS_WIDE = PASS_OUTLIER + 4, /* values that no narrower type holds, with zeros between */
     PASS_QUIET,                   /* small values, and a large one at each end of an array */
     PASS_TIES,                    /* a few values, each many times */
-    PASS_NEGATIVE, /* the first array from the lower half and the others from the upper, so that a product is negative
-                    */
-    PASS_LANE,     /* one for each lane of a warp, which has the extremes in that lane */
+    PASS_NEGATIVE,                /* the first array from its lower half, and any others from their upper */
+    PASS_LANE,                    /* one for each lane of a warp, which has the extremes in that lane */
     PASS_COUNT = PASS_LANE + WARP_LANES,
 };
 

@@ -198,6 +198,11 @@ static inline const char *record_series_name(const record *result) {
     return text_or(result->kernel.contender, result->spec.variant);
 }
 
+/* What tells it from its rivals at one size: its contender and its setting of --tune, or else its variant. */
+static inline const char *record_entrant_name(const record *result) {
+    return text_or(result->kernel.setting, result->spec.variant);
+}
+
 bool record_same_target(const record *a, const record *b); /* backend and device */
 label record_marks(const record *result);                  /* "sliced, throttled" */
 sentence record_label(const record *result); /* "saxpy user f32 n=100", and under --tune " with UNROLL=4" */

@@ -207,8 +207,7 @@ void result_set_free(result_set *all) {
 
 const record *result_set_fault_of(const result_set *all, const record *result) {
     FOR_EACH (fault, all->faults) {
-        const bool is_same_kernel = text_equal(fault->spec.variant, result->spec.variant) &&
-                                    text_equal(fault->kernel.setting, result->kernel.setting);
+        const bool is_same_kernel = text_equal(record_entrant_name(fault), record_entrant_name(result));
         if (fault->spec.workload == result->spec.workload && is_same_kernel && record_same_target(fault, result))
             return fault;
     }

@@ -27,7 +27,7 @@ static void plot_ranking(plot_set *plots, const ranking *ranked, size_t number) 
     }
     put(script, "END\nset ytics noenhanced font ',10' (");
     for (size_t row = 0; row < rows; row++)
-        put_row_name(script, row, entrant_label(ranked->items[row]));
+        put_row_name(script, row, record_entrant_name(ranked->items[row]));
     put(script,
         ")\nset tmargin 3\nset label 1 %s at screen 0.5, graph 1 center offset 0, 1.5\n"
         "set xlabel %s\nset xrange [%g:%g]\nset yrange [%g:-1]\nset key top right\n",

@@ -18,10 +18,6 @@ const record *best_of_contender(const ranking *ranked, const record *result) {
     return NULL;
 }
 
-const char *entrant_label(const record *result) {
-    return text_or(result->kernel.setting, result->spec.variant);
-}
-
 interval ratio_over(const record *result, const record *best) {
     const double ratio = result->time.median_s / best->time.median_s;
     const size_t rounds = gs_min(result->time.sample_count, best->time.sample_count);

@@ -25,8 +25,6 @@ bool has_passed(const record *result);
 bool same_contender(const record *a, const record *b);
 /* The best record of this one's contender in that ranking, or NULL. */
 const record *best_of_contender(const ranking *ranked, const record *result);
-/* Its contender and its values of --tune, or else its variant. */
-const char *entrant_label(const record *result);
 
 /* The ratio of the medians. Its 95% interval is all zeros unless the two took turns. */
 interval ratio_over(const record *result, const record *best);

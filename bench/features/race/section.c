@@ -45,8 +45,8 @@ static void put_faults_of_winners(document *page, const result_set *all, const r
         const bool has_won = ranked->is_finished && is_tie(*result, ranked->items[0]);
         const record *fault = has_won ? result_set_fault_of(all, *result) : NULL;
         if (fault)
-            document_paragraph(page, "But %s ended as %s in %s.", entrant_label(*result), status_names[fault->status],
-                               data_label(&fault->spec, -1).text);
+            document_paragraph(page, "But %s ended as %s in %s.", record_entrant_name(*result),
+                               status_names[fault->status], data_label(&fault->spec, -1).text);
     }
 }
 
@@ -100,7 +100,7 @@ static void put_row(document *page, const ranking *ranked, const record *result)
         if (over.high > 0 && result != best)
             range = label_of("%.2f to %.2f", over.low, over.high);
     }
-    TABLE_CELLS(page, entrant_label(result), has_time ? label_seconds(result->time.median_s).text : "");
+    TABLE_CELLS(page, record_entrant_name(result), has_time ? label_seconds(result->time.median_s).text : "");
     if (ranked->is_mixed)
         TABLE_CELLS(page, has_time ? rate_label(result).text : "", ratio.text, range.text);
     else

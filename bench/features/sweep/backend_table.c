@@ -197,8 +197,7 @@ void section_fastest(document *page, const report_contents *report) {
         if (!best)
             continue;
         TABLE_CELLS(page, best->spec.workload->name, precision_names[best->spec.precision], size_label(best).text);
-        const label name = label_of("%s %s", target_label(&report->results, best).text,
-                                    text_or(best->kernel.setting, best->spec.variant));
+        const label name = label_of("%s %s", target_label(&report->results, best).text, record_entrant_name(best));
         table_text(page, name.text);
         caveats_add(&caveats, &report->results, best, name.text);
         TABLE_CELLS(page, time_label(best).text, rate_label(best).text, share_label(best).text);

@@ -246,8 +246,7 @@ void section_failure_points(document *page, const report_contents *report) {
     if (has_computed)
         document_note(page, "Computed from the arrays and the measured times, and left out where a limit that was met "
                             "comes first. A library, or a size that is passed in 32 bits, may end it sooner. A card "
-                            "that drives a display ends a launch after "
-                            "about 2 s; the slowest variant is named.");
+                            "that drives a display ends a launch after about 2 s; the slowest variant is named.");
 }
 
 static sentence device_limits(const report_contents *report) {

@@ -50,7 +50,7 @@ void caveats_add(caveat_list *list, const result_set *all, const record *result,
         if (!(caveats >> caveat & 1) || !caveat_words[caveat])
             continue;
         label whole = label_of("%s", name);
-        /* Of a tuned kernel, only some settings may have had the fault. */
+        /* Under --tune, only some of a kernel's settings may have had the fault. */
         if (caveat == CAVEAT_FAULT_ELSEWHERE && !strstr(name, result->kernel.setting))
             APPEND(whole.text, " with %s", result->kernel.setting);
         add_name(list, caveat, whole);

@@ -17,8 +17,7 @@ label size_label(const record *result);
 label data_label(const bench_case *spec, int except);
 /* "1.32 (1.25 to 1.39)", with `unit` after the estimate and `between` within the interval; empty if unmeasured. */
 label interval_label(interval ratio, const char *unit, const char *between);
-/* A message, or its first 100 characters and "...". It is cut between words, since half of a number is another number.
- */
+/* A long message is cut between words, since half of a number is another number, and then ends in "...". */
 label first_words(const char *message);
 /* "cuBLAS": the start of a library call's path, or else its variant. */
 label library_label(const record *result);
