@@ -11,6 +11,7 @@ static const double least_patience_s = 20;
 static const double library_loading_s = 240; /* cuBLAS may compile itself for a card that is newer than it */
 static const double slowest_rate = 5e7;      /* units of work a second */
 static const double slice_fill = 0.75;       /* of the limit, leaving room for noise */
+static const double tolerable_run_s = 0.5;   /* in pieces that are too small to fill the device */
 
 static double launches_in(const job_state *job, uint64_t length) {
     return job->spec.workload->counts_launches ? (double)length : 1;
@@ -176,6 +177,21 @@ static uint64_t round_piece(const job_state *job, double wanted) {
     return length / job->layout.shape.granule * job->layout.shape.granule;
 }
 
+/* The length to try after a piece that took `seconds`, or the same length if it is to stay. */
+static uint64_t next_piece(const job_state *job, uint64_t length, double seconds, double target_s) {
+    const gs_shape *shape = &job->layout.shape;
+    const uint64_t wave = gs_min(job->kernel.plan.granule, shape->length);
+    const uint64_t longer = round_piece(job, (double)length * fmin(4, target_s / fmax(seconds, 1e-9)));
+    if (longer > length + length / 8 || longer == shape->length)
+        return longer;
+    /* Time need not be in proportion to length. A piece that leaves part of the device idle can take as long as one
+     * that fills it, and thousands of them would take hours. It grows by a quarter until its time is seen to rise. */
+    const double whole_run_s = seconds * (double)shape->length / (double)length;
+    if (length >= wave || seconds > target_s || whole_run_s < tolerable_run_s)
+        return length;
+    return round_piece(job, (double)gs_min(wave, length + length / 4 + shape->granule - 1));
+}
+
 /* Grows a piece at most fourfold at a time, so that no probing launch passes the limit either. */
 bool job_size_pieces(job_state *job) {
     uint64_t total = job->layout.shape.length;
@@ -197,8 +213,8 @@ bool job_size_pieces(job_state *job) {
          * That goes by the least time so far, since a delay in the first piece must not excuse long ones. */
         least_s = fmin(least_s, seconds);
         const double target_s = fmax(slice_fill * job->settings.slice_s, 1.25 * least_s);
-        uint64_t longer = round_piece(job, (double)length * fmin(4, target_s / fmax(seconds, 1e-9)));
-        if (longer <= length + length / 8 && longer < total)
+        const uint64_t longer = next_piece(job, length, seconds, target_s);
+        if (longer == length)
             break;
         length = longer;
     }

@@ -75,6 +75,22 @@ test_an_emulated_watchdog_ends_a_launch_and_slices_pass() {
     every '.status == "ok" and .time.pieces > 5 and .marks == ["sliced", "emulated-watchdog"]'
 }
 
+test_slices_that_leave_the_card_idle_grow() {
+    local command=(run multiply --backend "$faulty" --variant tuned --precision f32 --suite quick --axis n=2^22 --slice 0.05)
+    export DEFECT=latency-bound
+    # Below the aim, near the limit and past it, a piece that fills the card takes no longer than the smallest.
+    for LATENCY in 0.02 0.03 0.045 0.2; do
+        LATENCY=$LATENCY BUSY_FROM=262144 sweeps 0 "${command[@]}"
+        every '.status == "ok" and .time.pieces == 16'
+    done
+    # This kernel keeps the card busy with less, and the pieces stop within the limit.
+    LATENCY=0.03 BUSY_FROM=20000 sweeps 0 "${command[@]}"
+    every '.time.median_s / .time.pieces | . > 0.033 and . < 0.05'
+    # Where small pieces cost little, a tiny limit still cuts a small case.
+    LATENCY=1e-5 BUSY_FROM=262144 sweeps 0 "${command[@]:0:10}" --axis n=2560 --slice 1e-6
+    every '.time.pieces == 10'
+}
+
 test_a_card_that_may_have_a_watchdog_is_protected() {
     local command=(run multiply --backend "$faulty" --variant tuned --precision f32 --suite quick --axis n=600000)
     export DEFECT=slow PRETEND=gpu,unknown-watchdog

@@ -1,6 +1,7 @@
 #include "faulty.h"
 
 #include <dlfcn.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -9,7 +10,7 @@
 
 const gs_backend *real_backend;
 
-static const uint64_t device_bytes = UINT64_C(1) << 30;
+static const uint64_t device_bytes = UINT64_C(1) << 30, wave = 1U << 18;
 static char backend_name[32];
 static _Atomic uint64_t leaked_bytes, calls;
 static bool dead_context, spared;
@@ -68,6 +69,8 @@ static void disturb(uint64_t length) {
         take_time(3600);
     if (defect_is("slow")) /* a microsecond for each unit of length */
         take_time((double)length * 1e-6);
+    if (defect_is("latency-bound")) /* LATENCY seconds for any length up to BUSY_FROM, and in proportion beyond */
+        simulated_s += strtod(setting("LATENCY"), NULL) * fmax(1, (double)length / strtod(setting("BUSY_FROM"), NULL));
     if (defect_is("meet")) /* ends only when every card has begun a launch */
         for (state_of("met", call == 1); state_of("met", false) < strtoull(setting("CARDS"), NULL, 10);)
             take_time(0.01);
@@ -106,6 +109,8 @@ static bool prepare(gs_queue *queue, const gs_problem *problem, gs_plan *plan, g
         (void)raise(SIGKILL);
     if (defect_is("hang-building-once") && state_of("built", true) == 1)
         take_time(3600);
+    if (defect_is("latency-bound"))
+        plan->granule = wave;
     return real_backend->find(problem)->prepare(queue, problem, plan, error);
 }
 
