@@ -273,6 +273,8 @@ static bool read_table(csv_reader *csv, failure *error) {
     const row *first = &csv->form.top.rows[csv->form.first];
     csv->input->from->at += first->offset;
     csv->current.last_line = first->line - 1;
+    if (csv->form.header_rows)
+        csv->empty_rows = first->line - first[-1].last_line - 1;
     if (!csv_start_table(csv, error))
         return false;
     decimal_find(csv);

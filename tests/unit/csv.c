@@ -60,6 +60,8 @@ TEST(says_what_it_left_out) {
          "with a header, semicolons, decimal commas; left out: column 1 (Date), 2 lines above the table, 1 empty row, "
          "1 comment, 1 row of totals, 1 line below the table",
          DETECTED},
+        {"a,b\n,\n1,2\n,\n3,4\n", "1 2/3 4", "left out: 2 empty rows", DETECTED},
+        {"a\n\n1\n2\n", "1/2", "left out: 1 empty row", DETECTED},
         {"a,b,c\n1,,2\n", "1 2", "column 2 (b) with no values", DETECTED},
         {"a,b,c,d,e,f,g,1\n", "1", "column 5, 2 more columns", DETECTED},
         {",a\n0,5\n1,6\n", "0 5/1 6", "--column 2- leaves it out", DETECTED},
