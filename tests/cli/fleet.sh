@@ -121,8 +121,12 @@ test_a_processor_is_no_card() {
 }
 
 test_runs_of_earlier_releases_open() {
-    exits 0 fleet "$source_folder/results/nvidia-h100-80gb-hbm3/580.178.04/run-particles-steps" --out report
-    has stdout "NVIDIA H100 80GB HBM3: 1 card - Too few cards"
+    local release
+    for release in 7d29f8c 4e02f6b; do
+        exits 1 fleet "$source_folder/tests/stored/$release/sweep" --out report
+        has stdout "fault: Simulated card: device-fault in card norm tuned f32 n=2000"
+        has stdout "Simulated card: 1 card - Too few cards"
+    done
 }
 
 "test_$2"
