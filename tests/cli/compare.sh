@@ -120,6 +120,24 @@ test_one_fast_sample_excuses_no_slow_median() {
     done
 }
 
+test_a_slowdown_that_a_stall_could_explain_is_named() {
+    local cpu='.device_kind = "cpu" | .backend = "cpu"'
+    local stall='if .params.n == 4000000 then .time.samples_s = [0.004, 0.004, 0.004, 0.004, 0.004, 0.5, 0.5, 0.5] else . end'
+    made old "$cpu"
+    made new "$cpu | $stall"
+    exits 0 compare old new
+    lacks stdout "measure again"
+    made new "$cpu | $stall | third(slowed(77))"
+    exits 0 compare old new
+    has stdout "Other programs may have slowed 1 case, so measure again."
+    has stdout "Held up by other programs, or really slower (1)"
+    exits 0 compare old new --json
+    holds stdout '[.cases[] | select(.stalled).params.n] == [3000000]'
+    # The stall is too short to explain this.
+    made new "$cpu | $stall | third(slowed(1000))"
+    exits 1 compare old new
+}
+
 test_another_card_is_not_called_a_regression() {
     made old
     made new 'slowed(2) | .device = "Smaller"' '.devices[0].name = "Smaller"'

@@ -23,6 +23,7 @@ typedef enum {
     CHANGE_HIGHER,
     CHANGE_STATUS,
     CHANGE_SAME_FAULT,
+    CHANGE_STALLED,   /* slower, by no more than other programs may have held the new run up */
     CHANGE_SCREENED,  /* the same status, and no two times that were measured in full */
     CHANGE_UNLIKE,    /* from here on, nothing was compared */
     CHANGE_NEVER_RAN, /* the same status, and it is that of a case that did not run */
@@ -124,6 +125,8 @@ noise_kind noise_kind_of(const record *result);
 double noise_drift(noise_kind noise);
 /* How long other programs were seen to hold up the samples of this record of `run`, or of the cases around it. */
 double noise_stall_near(const record_list *run, const record *result);
+/* The factor by which such a stall may have lengthened this side's time, and which widens the pair's interval. */
+double noise_stall_factor(const case_pair *pair, int side);
 /* Gives each of a device's timed pairs its ratio, and `together` that of all of them. The pairs share their kind of
  * noise, and those of a series stand together. `comparisons` counts the intervals of all devices, which must hold at
  * once. False without memory. */

@@ -101,6 +101,10 @@ double noise_stall_near(const record_list *run, const record *result) {
     return stall_s;
 }
 
+double noise_stall_factor(const case_pair *pair, int side) {
+    return 1 + pair->stall_s[side] / pair->sides[!side]->time.median_s;
+}
+
 /* From the steps between neighbours: a real change moves a whole series alike, and so does not pass for noise. */
 static double scatter_of(case_pair *const *pairs, size_t count, const noise_model *model, double *scratch) {
     for (size_t i = 1; i < count; i++)
@@ -230,8 +234,8 @@ static void judge_pair(const noise_group *group, size_t which, double usual_reac
     double allowance = 1;
     if (old->time.method != new->time.method)
         allowance += METHOD_CHANGE + METHOD_CHANGE_S / fmin(old->time.median_s, new->time.median_s);
-    const double below = exp(-fmin(0, fast_offset)) * allowance * (1 + pair->stall_s[NEW] / old->time.median_s);
-    const double above = exp(fmax(0, fast_offset)) * allowance * (1 + pair->stall_s[OLD] / new->time.median_s);
+    const double below = exp(-fmin(0, fast_offset)) * allowance * noise_stall_factor(pair, NEW);
+    const double above = exp(fmax(0, fast_offset)) * allowance * noise_stall_factor(pair, OLD);
     pair->ratio = (interval){exp(change), exp(low) / below, exp(high) * above};
     pair->visible_alone = exp(rise) * below;
     pair->visible_in_company = has_company ? exp(in_company) * below : 0;

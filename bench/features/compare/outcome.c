@@ -9,7 +9,7 @@ const char *const change_names[] = {
     [CHANGE_BROKEN] = "broken",     [CHANGE_FIXED] = "fixed",       [CHANGE_LOWER] = "lower",
     [CHANGE_HIGHER] = "higher",     [CHANGE_STATUS] = "status",     [CHANGE_SAME_FAULT] = "same",
     [CHANGE_SCREENED] = "same",     [CHANGE_UNLIKE] = "unlike",     [CHANGE_NEVER_RAN] = "same",
-    [CHANGE_ONLY_OLD] = "only-old", [CHANGE_ONLY_NEW] = "only-new",
+    [CHANGE_ONLY_OLD] = "only-old", [CHANGE_ONLY_NEW] = "only-new", [CHANGE_STALLED] = "same",
 };
 
 change_kind change_of_speed(interval ratio, double threshold) {
@@ -74,6 +74,14 @@ static bool is_absent_or_sound_probe(const record *result) {
     return !result || (record_has_mark(result, MARK_PROBE) && !status_is_fault(result->status));
 }
 
+static bool only_a_stall_excuses(const case_pair *pair, double threshold) {
+    if (!pair_has_times(pair))
+        return false;
+    interval undisturbed = pair->ratio;
+    undisturbed.low *= noise_stall_factor(pair, NEW);
+    return change_of_speed(undisturbed, threshold) == CHANGE_SLOWER;
+}
+
 static change_kind change_in_case(const case_pair *pair, double threshold) {
     const record *old = pair->sides[OLD], *new = pair->sides[NEW];
     /* Two searches try different sizes, and their outcomes vary at the boundary. */
@@ -92,6 +100,8 @@ static change_kind change_in_case(const case_pair *pair, double threshold) {
     if (old->status == new->status && (old->marks | new->marks) & 1U << MARK_SCREENED)
         return CHANGE_SCREENED;
     change_kind speed = change_of_speed(pair->ratio, threshold);
+    if (speed == CHANGE_SAME && old->status == new->status &&only_a_stall_excuses(pair, threshold))
+        return CHANGE_STALLED;
     if (speed == CHANGE_SLOWER || old->status == new->status)
         return speed;
     bool is_better = has_run(old->status) && status_is_timed(new->status) && new->status < old->status;

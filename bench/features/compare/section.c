@@ -150,6 +150,9 @@ static sentence reservations_of(const comparison *both) {
     APPEND(words.text, "%s", framed("Missing from the new run: ", missing.text, ". ").text);
     if (other_faults)
         APPEND(words.text, "Wrong or faulty, and new: %s. ", label_counted(other_faults, "case").text);
+    if (both->case_counts[CHANGE_STALLED])
+        APPEND(words.text, "Other programs may have slowed %s, so measure again. ",
+               label_counted(both->case_counts[CHANGE_STALLED], "case").text);
     return words;
 }
 
@@ -253,6 +256,7 @@ void comparison_print(const comparison *both, document_format format) {
     put_together(&page, both);
     put_cases(&page, both, CHANGE_BROKEN, "No longer passing", findings);
     put_cases(&page, both, CHANGE_SLOWER, "Slower", findings);
+    put_cases(&page, both, CHANGE_STALLED, "Held up by other programs, or really slower", findings);
     put_cases(&page, both, CHANGE_SAME_FAULT, "The same fault in both runs", findings);
     put_limits(&page, both);
     put_differences(&page, both);
@@ -291,9 +295,10 @@ static json_t *record_side(const record *result) {
 
 static json_t *case_entry(const comparison *both, const case_pair *pair) {
     const bench_case *spec = &LATEST(pair)->spec;
-    json_t *own = json_pack("{so ss? so so so}", "case", json_of_text(record_label(LATEST(pair)).text), "unlike",
-                            pair->unlike, "ratio", ratio_to_json(pair->ratio), "old", record_side(pair->sides[OLD]),
-                            "new", record_side(pair->sides[NEW]));
+    json_t *own =
+        json_pack("{so ss? sb so so so}", "case", json_of_text(record_label(LATEST(pair)).text), "unlike", pair->unlike,
+                  "stalled", pair->change == CHANGE_STALLED, "ratio", ratio_to_json(pair->ratio), "old",
+                  record_side(pair->sides[OLD]), "new", record_side(pair->sides[NEW]));
     case_to_json(spec, own);
     return entry_of(both, pair->device, pair->change, own);
 }
