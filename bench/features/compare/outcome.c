@@ -74,7 +74,8 @@ static bool is_absent_or_sound_probe(const record *result) {
     return !result || (record_has_mark(result, MARK_PROBE) && !status_is_fault(result->status));
 }
 
-static bool only_a_stall_excuses(const case_pair *pair, double threshold) {
+/* Whether the case would count as slower if its interval did not allow for a stall in the new run. */
+static bool is_slower_without_stall(const case_pair *pair, double threshold) {
     if (!pair_has_times(pair))
         return false;
     interval undisturbed = pair->ratio;
@@ -100,10 +101,10 @@ static change_kind change_in_case(const case_pair *pair, double threshold) {
     if (old->status == new->status && (old->marks | new->marks) & 1U << MARK_SCREENED)
         return CHANGE_SCREENED;
     change_kind speed = change_of_speed(pair->ratio, threshold);
-    if (speed == CHANGE_SAME && old->status == new->status &&only_a_stall_excuses(pair, threshold))
-        return CHANGE_STALLED;
-    if (speed == CHANGE_SLOWER || old->status == new->status)
+    if (speed == CHANGE_SLOWER)
         return speed;
+    if (old->status == new->status)
+        return is_slower_without_stall(pair, threshold) ? CHANGE_STALLED : speed;
     bool is_better = has_run(old->status) && status_is_timed(new->status) && new->status < old->status;
     return is_better ? CHANGE_FIXED : CHANGE_STATUS;
 }
