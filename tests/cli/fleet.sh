@@ -125,6 +125,10 @@ test_runs_of_earlier_releases_open() {
     for release in 7d29f8c 4e02f6b; do
         exits 1 fleet "$source_folder/tests/stored/$release/sweep" --out report
         has stdout "fault: Simulated card: device-fault in card norm tuned f32 n=2000"
+        mkdir "$release"
+        cp "$source_folder/tests/stored/$release/sweep/run.json" "$release"
+        jq -c 'select(.status == "ok")' "$source_folder/tests/stored/$release/sweep/results.jsonl" >"$release/results.jsonl"
+        exits 0 fleet "$release" --out report
         has stdout "Simulated card: 1 card - Too few cards"
     done
 }
