@@ -96,6 +96,21 @@ test_a_series_that_was_skipped_throughout_has_no_column() {
     has out/tables/gram-k-f64.md "A skipped case did not fit the run's time."
 }
 
+test_a_search_adds_no_rows_to_a_planned_sweep() {
+    make_sweep
+    jq -c '., (select(.backend == "cuda" and .params.k < 1e6) | .params.k += 5000000 | .marks = ["edge"]
+        | .time = {median_s: 1, samples_s: [1]})' run/results.jsonl >changed
+    mv changed run/results.jsonl
+    exits 0 report run --format markdown --out out
+    has out/tables/gram-k-f64.md '| 1,048,576 |'
+    lacks out/tables/gram-k-f64.md 5,000,100
+    lacks out/tables/gram-k-f64.md 'one sample'
+    jq -c 'select(.marks == ["edge"])' run/results.jsonl >changed
+    mv changed run/results.jsonl
+    exits 0 report run --format markdown --out alone
+    has alone/tables/gram-k-f64.md '| 5,000,100 |'
+}
+
 test_a_two_column_article_sets_them_in_type_of_7_points() { # slow
     { command -v pdflatex && kpsewhich booktabs.sty; } >/dev/null || skip "LaTeX with booktabs is not installed"
     needs gnuplot

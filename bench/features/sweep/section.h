@@ -56,6 +56,10 @@ typedef struct {
     gs_precision precision;
 } sweep_view;
 
+static inline bool view_size_is_planned(const sweep_view *view, size_t position) {
+    return view->sizes[position].planned >> view->precision & 1;
+}
+
 /* size_plots.c */
 void plot_sizes(plot_set *plots, const result_set *all);
 bool write_sweep_tables(const report_contents *report, failure *error);

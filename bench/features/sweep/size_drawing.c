@@ -212,7 +212,7 @@ static void mark_failures(const drawing *plan, size_t series, size_t row) {
 
 static bool has_planned_size_between(const sweep_view *view, long first, long last) {
     for (long position = first + 1; position < last; position++)
-        if (view->sizes[position].planned >> view->precision & 1)
+        if (view_size_is_planned(view, (size_t)position))
             return true;
     return false;
 }

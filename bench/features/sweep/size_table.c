@@ -132,7 +132,7 @@ static int by_kind(const void *left, const void *right) {
 }
 
 /* A series that was skipped at every size gets no column. */
-bool sweep_table_write(const report_contents *report, const sweep_view *view, const char *name, failure *error) {
+static bool write_view(const report_contents *report, const sweep_view *view, const char *name, failure *error) {
     sweep_table table = {.all = &report->results, .view = view};
     bool going = true;
     FOR_EACH (first, report->results.series)
@@ -147,4 +147,19 @@ bool sweep_table_write(const report_contents *report, const sweep_view *view, co
         going = paper_part_write(report, &part, error);
     free((void *)table.series.items);
     return going;
+}
+
+/* A search chooses other sizes for each series, so its rows would be mostly empty. They stand only where no size was
+ * planned. */
+bool sweep_table_write(const report_contents *report, const sweep_view *view, const char *name, failure *error) {
+    view_size *sizes = calloc(view->size_count, sizeof *sizes);
+    if (!sizes)
+        return FAIL(error, "out of memory");
+    sweep_view planned = {.axis = view->axis, .sizes = sizes, .precision = view->precision};
+    for (size_t i = 0; i < view->size_count; i++)
+        if (view_size_is_planned(view, i))
+            sizes[planned.size_count++] = view->sizes[i];
+    const bool written = write_view(report, planned.size_count ? &planned : view, name, error);
+    free(sizes);
+    return written;
 }

@@ -67,13 +67,13 @@ static const char *const commands[128] = {
     ['-'] = "-{}",
 };
 
-/* A word may break where it has become `widest`. */
+/* A word may break where it has become `widest`. The penalty makes TeX try a space or a hyphen first. */
 static void put_escaped(FILE *to, const char *text, double widest) {
     double word = 0;
     for (const char *at = text; *at;) {
         word = *at == ' ' ? 0 : word + width_of((unsigned char)*at);
         if (word > widest) {
-            put(to, "\\allowbreak{}");
+            put(to, "\\penalty200{}");
             word = width_of((unsigned char)*at);
         }
         if ((unsigned char)*at >= 0x80) {
